@@ -10,7 +10,7 @@ from beliefnet._labels import Label, canonical
 from beliefnet.diagrams import style
 from beliefnet.diagrams.diagram import Diagram
 from beliefnet.diagrams.escaping import identifier, markup, quoted
-from beliefnet.diagrams.mosaic import ellipse
+from beliefnet.diagrams.insides.mosaic import ellipse
 from beliefnet.diagrams.panels import cell, row, table
 from beliefnet.diagrams.style import Attributes, Mark
 from beliefnet.errors import ArgumentError

@@ -12,22 +12,22 @@ from beliefnet._arguments import check_choice
 from beliefnet._labels import Label, as_nodes, canonical_key, check_known
 from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas, Look
-from beliefnet.diagrams.causal import Surgery, mark_roles, roles_in
-from beliefnet.diagrams.conditionals import slopes_of
-from beliefnet.diagrams.contents import (
+from beliefnet.diagrams.diagram import Diagram
+from beliefnet.diagrams.escaping import quoted
+from beliefnet.diagrams.insides.conditionals import slopes_of
+from beliefnet.diagrams.insides.contents import (
     continuous_nodes,
     observed_values,
     put_conditionals,
     put_headings,
     put_marginals,
 )
-from beliefnet.diagrams.diagram import Diagram
-from beliefnet.diagrams.escaping import quoted
-from beliefnet.diagrams.factors import factor_graph, put_factors, with_springs
-from beliefnet.diagrams.influence import arc_style, mark_kinds, put_strategy, strategy_to_draw
+from beliefnet.diagrams.kinds.causal import Surgery, mark_roles, roles_in
+from beliefnet.diagrams.kinds.factors import factor_graph, put_factors, with_springs
+from beliefnet.diagrams.kinds.influence import arc_style, mark_kinds, put_strategy, strategy_to_draw
+from beliefnet.diagrams.layout.placed import PlacedCanvas, positions_to_draw
+from beliefnet.diagrams.layout.sliced import SlicedCanvas, slices_to_draw
 from beliefnet.diagrams.panels import Panels
-from beliefnet.diagrams.placed import PlacedCanvas, positions_to_draw
-from beliefnet.diagrams.sliced import SlicedCanvas, slices_to_draw
 from beliefnet.diagrams.style import Attributes, Mark
 from beliefnet.diagrams.widths import width_marks
 from beliefnet.errors import ArgumentError, InvalidNetworkError

@@ -9,12 +9,12 @@ from beliefnet._arguments import check_number
 from beliefnet._labels import Label, canonical_key
 from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas, Look
-from beliefnet.diagrams.contents import (
-    continuous_nodes,
-)
 from beliefnet.diagrams.diagram import Diagram
 from beliefnet.diagrams.escaping import quoted
 from beliefnet.diagrams.figures import each_edge
+from beliefnet.diagrams.insides.contents import (
+    continuous_nodes,
+)
 from beliefnet.diagrams.style import Mark
 from beliefnet.errors import ArgumentError
 from beliefnet.graph.comparison import as_compared, compare

@@ -15,8 +15,8 @@ from beliefnet._labels import Label
 from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas, Look
 from beliefnet.diagrams.diagram import MAX_FIGURE_SIZE, laid_out
-from beliefnet.diagrams.routes import Outline, Route, Router
-from beliefnet.diagrams.timeline import CAPTION_HEIGHT, Spacing, Timeline
+from beliefnet.diagrams.layout.routes import Outline, Route, Router
+from beliefnet.diagrams.layout.timeline import CAPTION_HEIGHT, Spacing, Timeline
 from beliefnet.errors import InvalidNetworkError
 from beliefnet.graph.slices import Slices, name_of, slice_of
 from beliefnet.network.conditional import Conditional

@@ -9,7 +9,7 @@ import networkx as nx
 from beliefnet._labels import Label, as_nodes, canonical, check_known, listing
 from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas
-from beliefnet.diagrams.contents import observed_values
+from beliefnet.diagrams.insides.contents import observed_values
 from beliefnet.diagrams.style import Mark
 from beliefnet.errors import ArgumentError, warn
 from beliefnet.graph.dag import check_directed

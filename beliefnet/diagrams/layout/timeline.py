@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from beliefnet._labels import Label, canonical, canonical_key
-from beliefnet.diagrams.routes import Outline, Route, Router, corners, extent
+from beliefnet.diagrams.layout.routes import Outline, Route, Router, corners, extent
 from beliefnet.graph.slices import Slices, name_of, slice_of
 
 _PADDING, CAPTION_HEIGHT = 11, 18  # points, as is every length here

@@ -10,7 +10,7 @@ from scipy.ndimage import maximum_filter1d
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label
 from beliefnet.diagrams import style
-from beliefnet.diagrams.mosaic import GRAIN, interior, mosaic
+from beliefnet.diagrams.insides.mosaic import GRAIN, interior, mosaic
 from beliefnet.diagrams.numerals import in_full, rounded
 from beliefnet.diagrams.panels import Panels, cell, panel, row, table, text
 from beliefnet.inference.density import Density

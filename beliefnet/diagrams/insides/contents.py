@@ -10,8 +10,8 @@ import pandas as pd
 from beliefnet._labels import Label, as_nodes, check_known
 from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas
-from beliefnet.diagrams.conditionals import described
 from beliefnet.diagrams.escaping import quoted
+from beliefnet.diagrams.insides.conditionals import described
 from beliefnet.diagrams.numerals import in_full
 from beliefnet.diagrams.panels import Panels
 from beliefnet.errors import ArgumentError
@@ -119,7 +119,7 @@ def put_marginals(
 def _put_density(
     canvas: Canvas, panels: Panels, node: Label, name: Label, marginal: object
 ) -> None:
-    from beliefnet.diagrams.curves import curve  # no other figure needs inference
+    from beliefnet.diagrams.insides.curves import curve  # no other figure needs inference
     from beliefnet.inference.density import Density
 
     if not isinstance(marginal, Density) or len(marginal.variables) != 1:

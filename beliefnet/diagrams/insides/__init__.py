@@ -1,0 +1,1 @@
+"""What is drawn inside a node: evidence, a table, bars or a curve."""

@@ -1,0 +1,1 @@
+"""What particular figures add: causal roles, decisions and utilities, and factors."""

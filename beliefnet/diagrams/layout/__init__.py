@@ -1,0 +1,1 @@
+"""Where nodes, frames and arcs go, when that is not all left to Graphviz."""
