@@ -8,9 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-_TYPED_DIGITS = 3  # an edge this short was probably chosen, and is never rounded
+_TYPED_DIGITS = 4  # an edge this short was probably chosen, and is never rounded
 _LONE_DIGITS = 4  # of an edge that has no other to be told from
-_COUNTS = 10_000  # below this, an edge may well part whole numbers: ages, marks, years
+_COUNTS = 10**9  # below this, an edge may well part whole numbers: ages, years, incomes
+_GROUPED = 10_000  # from here on, digits go in threes
 _CLOCKS = ("%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S")
 
 
@@ -57,7 +58,7 @@ def _written(number: Decimal) -> str:
     if size < -4 or size - digits >= 6:
         text = f"{number:e}".replace("e+", "e")
     else:
-        text = f"{number:,f}" if abs(number) >= _COUNTS else f"{number:f}"
+        text = f"{number:,f}" if abs(number) >= _GROUPED else f"{number:f}"
     return text.replace("-", "\N{MINUS SIGN}")  # a hyphen would run into the dash of a range
 
 

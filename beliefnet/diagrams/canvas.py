@@ -1,7 +1,9 @@
 """Nodes and edges on their way into a Diagram, with the options that all figures share."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, TypedDict
+from dataclasses import dataclass
+from typing import Any
 
 import pydot
 
@@ -11,24 +13,25 @@ from beliefnet.diagrams import style
 from beliefnet.diagrams.diagram import Diagram
 from beliefnet.diagrams.escaping import identifier, markup, quoted
 from beliefnet.diagrams.insides.mosaic import ellipse
+from beliefnet.diagrams.options import Annotations
 from beliefnet.diagrams.panels import cell, row, table
 from beliefnet.diagrams.style import Attributes, Mark
 from beliefnet.errors import ArgumentError
+from beliefnet.graph.slices import name_of, slice_of
 from beliefnet.network.conditional import Conditional
 
 DIRECTIONS = ("TB", "LR", "BT", "RL")
 
 
-class Look(TypedDict, total=False):
-    """The keyword options of every `draw` function."""
+@dataclass(frozen=True)
+class _Alias:
+    """Reads as `text`, but is as distinct as its node."""
 
-    direction: str
-    font: str | None
-    title: str | None
-    legend: bool
-    graph_attr: Mapping[str, object] | None
-    node_attr: Mapping[str, object] | None
-    edge_attr: Mapping[str, object] | None
+    node: Label
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Canvas:
@@ -38,6 +41,7 @@ class Canvas:
         self,
         nodes: Iterable[Label],
         continuous: Iterable[Label] = (),
+        said: Annotations | None = None,
         /,
         *,
         direction: str = "TB",
@@ -56,6 +60,8 @@ class Canvas:
         self._node = style.NODE | text | self._own_node
         self._edge = style.EDGE | text | _own("edge_attr", edge_attr)
         self._title, self._wants_legend = title, legend
+        self._said, self._has_boxes = said or Annotations(), False
+        self._namesakes = Counter((name_of(n), text) for n, text in self._said.captions.items())
         self._position = {node: i for i, node in enumerate(canonical(nodes))}
         self._ids = [identifier(node, i) for node, i in self._position.items()]
         self._nodes: dict[Label, Attributes] = {
@@ -67,16 +73,26 @@ class Canvas:
         self.continuous = set(continuous)
 
     def name(self, node: Label) -> Label:
-        """What is written in a node."""
-        return node
+        """What is written in a node. A caption that several slices share says which."""
+        if (caption := self._said.captions.get(node)) is None:
+            return node
+        is_shared = slice_of(node) is not None and self._namesakes[name_of(node), caption] > 1
+        return f"{caption} [{node[1]}]" if is_shared else caption
 
     def full_name(self, node: Label) -> Label:
         """What it is called anywhere else."""
-        return node
+        return self.name(node)
+
+    def alias(self, node: Label, inside: Label = None) -> _Alias:
+        """What a table `inside` another node calls it. From another slice, it says which."""
+        is_near = slice_of(node) == slice_of(inside)
+        return _Alias(node, str(self.name(node) if is_near else self.full_name(node)))
 
     def as_shown(self, own: Conditional) -> Conditional:
         """With the names that its table gives to its parents."""
-        return own
+        aliases = {node: self.alias(node, own.node) for node in (own.node, *own.parents)}
+        is_plain = all(alias.text == str(node) for node, alias in aliases.items())
+        return own if is_plain else own._renamed(aliases)
 
     def label(self, node: Label, label: str) -> None:
         """Replace a node's name by a label that is already DOT."""
@@ -113,24 +129,40 @@ class Canvas:
     def diagram(self) -> Diagram:
         graph = pydot.Dot("network", graph_type="digraph")
         self._round_continuous_nodes()
-        clusters = self._arrange()
+        subgraphs = self._arrange()
+        if not self._has_boxes:
+            self._colour_groups()
         graph.set_graph_defaults(**self._graph | self._caption() | self._own_graph)
         graph.set_node_defaults(**self._node)
         graph.set_edge_defaults(**self._edge)
-        self._add_nodes(graph)
-        for cluster in clusters:
-            graph.add_subgraph(cluster)
+        for name, attributes in zip(self._ids, self._nodes.values(), strict=True):
+            graph.add_node(pydot.Node(name, None, **attributes))
+        for subgraph in subgraphs:
+            graph.add_subgraph(subgraph)
         for (tail, head), attributes in sorted(self._edges.items()):
             graph.add_edge(pydot.Edge(self._ids[tail], self._ids[head], None, **attributes))
-        return Diagram(graph)
+        diagram = Diagram(graph)
+        diagram._nodes = dict(zip(self._ids, self._nodes, strict=True))
+        return diagram
 
     def _arrange(self) -> list[pydot.Subgraph]:
         """Fix any places that are not left to Graphviz, and give the frames round them."""
         return []
 
-    def _add_nodes(self, graph: pydot.Dot) -> None:
-        for name, attributes in zip(self._ids, self._nodes.values(), strict=True):
-            graph.add_node(pydot.Node(name, None, **attributes))
+    def _colour_groups(self) -> None:
+        """A node that a mark has filled already shows both colours."""
+        if len(groups := self._said.groups) > len(style.GROUP_COLOURS):
+            raise ArgumentError(
+                f"colours tell only {len(style.GROUP_COLOURS)} groups apart, and there are "
+                f"{len(groups):,}; merge some, or let Graphviz place the nodes in boxes"
+            )
+        for (label, nodes), (fill, _, _) in zip(groups.items(), style.GROUP_COLOURS, strict=False):
+            # The space keeps a group apart from a mark of the same name.
+            self._legend[f"{label} "] = _node_sample(self._node | {"fillcolor": fill})
+            for own in map(self._nodes.__getitem__, nodes):
+                own["fillcolor"] = (
+                    f'"{fill};0.3:{own["fillcolor"]}"' if "fillcolor" in own else fill
+                )
 
     def _round_continuous_nodes(self) -> None:
         if "shape" in self._own_node:

@@ -6,7 +6,9 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import pydot
@@ -14,7 +16,9 @@ import pydot
 from beliefnet._arguments import check_choice, check_number
 from beliefnet._arrays import check_size
 from beliefnet._files import FilePath, write_whole
+from beliefnet._labels import Label
 from beliefnet.diagrams import renderer
+from beliefnet.diagrams.positions import Positions
 from beliefnet.errors import ArgumentError, BeliefNetError, quietly, warn
 
 FORMATS = ("dot", "svg", "png", "pdf")
@@ -40,6 +44,9 @@ class Diagram:
     }
     """
 
+    #: The node that each name in the DOT stands for, if it is not that name.
+    _nodes: Mapping[str, Label] = MappingProxyType({})
+
     def __init__(self, graph: pydot.Dot) -> None:
         if not isinstance(graph, pydot.Dot):
             raise ArgumentError(
@@ -55,6 +62,28 @@ class Diagram:
         """The figure in Graphviz's DOT language."""
         return self._graph.to_string()
 
+    def positions(self, *, max_size: int = MAX_FIGURE_SIZE) -> Positions:
+        """A dict of each node's centre, in points from the top left, to give as `positions`.
+
+        >>> import networkx as nx, beliefnet as bn
+        >>> places = bn.draw(nx.DiGraph([("rain", "wet")])).positions()
+        >>> places["rain"][1] < places["wet"][1]
+        True
+        """
+        self._check_size(max_size)
+        bare = self.to_pydot()
+        bare.set_graph_defaults(label='""')  # each figure makes its own room for title and legend
+        found = laid_out(bare)
+        left, bottom, right, top = map(float, found["bb"].split(","))
+        points = {}
+        for own in found.get("objects", [])[found["_subgraph_cnt"] :]:
+            x, y = map(float, own["pos"].split(",")[:2])
+            points[self._nodes.get(own["name"], own["name"])] = (
+                round(x - left, 2),
+                round(top - y, 2),
+            )
+        return Positions(points, (round(right - left, 2), round(top - bottom, 2)))
+
     def render(
         self, format: str = "svg", *, dpi: float = 200, max_size: int = MAX_FIGURE_SIZE
     ) -> bytes:
@@ -63,9 +92,7 @@ class Diagram:
         dpi = check_number("dpi", dpi, 1)
         if format == "dot":
             return self.to_dot().encode()
-        remedy = "draw a subgraph, save it as .dot"
-        what = "the figure has {:,} nodes and {:,} edges, or".format(*self._counts())
-        check_size(what, sum(self._counts()), max_size, remedy, "together")
+        self._check_size(max_size)
         defaults = [f"dpi={dpi}", f"size={MAX_PIXELS / dpi}"] if format == "png" else []
         return _run_graphviz(self.to_dot(), format, defaults)
 
@@ -78,6 +105,11 @@ class Diagram:
 
     def _repr_svg_(self) -> str:
         return self.render("svg").decode()
+
+    def _check_size(self, max_size: int) -> None:
+        remedy = "draw a subgraph, save it as .dot"
+        what = "the figure has {:,} nodes and {:,} edges, or".format(*self._counts())
+        check_size(what, sum(self._counts()), max_size, remedy, "together")
 
     def _counts(self) -> tuple[int, int]:
         # pydot keeps the default attributes as nodes with these names.
@@ -95,9 +127,9 @@ def format_of(path: FilePath) -> str:
     return suffix
 
 
-def laid_out(graph: pydot.Dot) -> list[dict[str, Any]]:
-    """Each node's attributes after layout. Any complaints will come again with the picture."""
-    return list(json.loads(quietly(_run_graphviz)(graph.to_string(), "json0", []))["objects"])
+def laid_out(graph: pydot.Dot) -> dict[str, Any]:
+    """Graphviz's JSON of the layout. Any complaints will come again with the picture."""
+    return dict(json.loads(quietly(_run_graphviz)(graph.to_string(), "json0", [])))
 
 
 def _run_graphviz(dot: str, file_format: str, defaults: list[str]) -> bytes:

@@ -11,7 +11,7 @@ import networkx as nx
 from beliefnet._arguments import check_choice
 from beliefnet._labels import Label, as_nodes, canonical_key, check_known
 from beliefnet.diagrams import style
-from beliefnet.diagrams.canvas import Canvas, Look
+from beliefnet.diagrams.canvas import Canvas
 from beliefnet.diagrams.diagram import Diagram
 from beliefnet.diagrams.escaping import quoted
 from beliefnet.diagrams.insides.conditionals import slopes_of
@@ -23,10 +23,10 @@ from beliefnet.diagrams.insides.contents import (
     put_marginals,
 )
 from beliefnet.diagrams.kinds.causal import Surgery, mark_roles, roles_in
-from beliefnet.diagrams.kinds.factors import factor_graph, put_factors, with_springs
+from beliefnet.diagrams.kinds.factors import factor_graph, put_factors
 from beliefnet.diagrams.kinds.influence import arc_style, mark_kinds, put_strategy, strategy_to_draw
-from beliefnet.diagrams.layout.placed import PlacedCanvas, positions_to_draw
-from beliefnet.diagrams.layout.sliced import SlicedCanvas, slices_to_draw
+from beliefnet.diagrams.layout.choice import canvas_for
+from beliefnet.diagrams.options import Look
 from beliefnet.diagrams.panels import Panels
 from beliefnet.diagrams.style import Attributes, Mark
 from beliefnet.diagrams.widths import width_marks
@@ -59,7 +59,6 @@ def draw(
     outcome: Any = None,
     hidden: Any = None,
     adjusted: Any = None,
-    positions: Mapping[Label, Any] | bool | None = None,
     strategy: "Strategy | None" = None,
     **look: Unpack[Look],
 ) -> Diagram:
@@ -88,14 +87,20 @@ def draw(
     "outcome" and "adjusted". `hidden` adds to its "latents". With a treatment and an outcome, the
     causal and the biasing paths that are left open get colours.
 
-    `positions` is a dict of node: (x, y), with y downwards. It defaults to the graph's "positions",
-    unless it is False or there is a `direction`. Those of a model file are used only if it is True.
+    `captions`, a dict of node: text, a function, or True for the nodes' titles, replaces names.
+    `tiers`, as in `Constraints`, gives each tier a rank. `groups`, a dict of label: nodes, puts
+    them in boxes, or colours them if `boxes` is False or no box could hold just its nodes.
+
+    `positions` is another figure, to line up with, or a dict of node: (x, y), with y downwards. It
+    defaults to the graph's "positions", unless it is False or there are `tiers` or a `direction`.
+    Those of a model file are used only if it is True.
 
     A dynamic network has its slices side by side. `slices=False` draws it as any other graph, and
     `slices=True` insists on them, which is needed if all its names are integers.
 
-    Every figure takes `direction` ("TB", "LR", "BT" or "RL"), `font`, `title` and `legend`, and
-    dicts of Graphviz attributes as `graph_attr`, `node_attr` and `edge_attr`.
+    Every figure takes `captions`, `tiers`, `groups`, `boxes` and `positions`; `direction` ("TB",
+    "LR", "BT" or "RL"), `font`, `title` and `legend`; and dicts of Graphviz attributes as
+    `graph_attr`, `node_attr` and `edge_attr`.
 
     >>> import beliefnet as bn
     >>> bn.draw(bn.datasets.load_asia(), show="cpts", direction="LR")
@@ -115,8 +120,9 @@ def draw(
     if show and surgery.forced and not isinstance(do, Mapping):
         raise ArgumentError("show needs the values that do sets; give a dict of node: state")
     factored = factor_graph(g) if show == "cpts" and is_markov(g) else None
-    canvas = _canvas(
-        g, factored, slices, positions, show == "marginals" or marginals is not None, look
+    numbered = show == "marginals" or marginals is not None  # they are of the first steps alone
+    canvas = canvas_for(
+        g, continuous_nodes(g), look, factored=factored, slices=slices, numbered=numbered
     )
     widths = {} if strengths is None else width_marks(g, strengths)
     g, panels = surgery.after, Panels(digits, max_rows, max_states)
@@ -129,7 +135,7 @@ def draw(
         marginals = queries.marginals(strategy.network if strategy else g, evidence)
 
     forced = {node: surgery.heading(node, canvas.name(node)) for node in surgery.forced}
-    headings = put_headings(canvas, observed, forced)
+    headings = put_headings(canvas, g, observed, forced)
     if factored is not None:
         put_factors(canvas, panels, factored)
     elif show == "cpts":
@@ -168,7 +174,7 @@ def draw_moral(
     <Diagram of 3 nodes and 3 edges>
     """
     moral = moral_graph(g)
-    canvas = Canvas(g, continuous_nodes(g), **look)
+    canvas = canvas_for(g, continuous_nodes(g), {"positions": False, **look})
     steps = _mark_nodes(canvas, g, highlight, as_nodes(given))
     depth = {node: i for i, layer in enumerate(nx.topological_generations(g)) for node in layer}
     spouses = Counter(node for *ends, added in moral.edges(data="added") if added for node in ends)
@@ -179,29 +185,6 @@ def draw_moral(
             own = own | {"minlen": 0}  # a couple may sit side by side; in a crowd, edges overlap
         canvas.edge(tail, head, style.MARRIAGE if added else style.PLAIN, directed=False, **own)
     return canvas.diagram()
-
-
-def _canvas(
-    g: nx.Graph,
-    factored: nx.Graph | None,
-    wanted: bool | None,
-    positions: Any,
-    has_marginals: bool,
-    look: Look,
-) -> Canvas:
-    check_choice("slices", wanted, (None, False, True))
-    points = positions_to_draw(g, positions, look)
-    if wanted and positions:
-        raise ArgumentError("slices and positions would both place the nodes; use one in a figure")
-    drawn = g if factored is None else factored
-    if points and not wanted:
-        return PlacedCanvas(drawn, continuous_nodes(g), points, **look)
-    if is_markov(g) and not wanted:
-        return Canvas(drawn, **with_springs(look))
-    if slices := slices_to_draw(g, wanted, look):
-        # Marginals are those of the first steps, and of no later ones.
-        return SlicedCanvas(slices, continuous_nodes(g), has_marginals, **look)
-    return Canvas(g, continuous_nodes(g), **look)
 
 
 def each_edge(g: nx.Graph) -> list[tuple[Label, Label, bool]]:

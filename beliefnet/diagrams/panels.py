@@ -14,6 +14,7 @@ from beliefnet._arguments import check_integer
 from beliefnet._labels import Label, Labels
 from beliefnet.diagrams import style
 from beliefnet.diagrams.escaping import markup
+from beliefnet.diagrams.wording import state_labels
 
 _BAR_WIDTH, _BAR_HEIGHT = 60, 8  # points
 ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
@@ -34,7 +35,7 @@ class Panels:
     def first_columns(self, columns: Sequence[Label]) -> tuple[Sequence[Label], list[str]]:
         """Those that fit, and a heading for the rest if there are any."""
         n = len(columns) - self.max_states
-        return columns[: self.max_states], [f"{ELLIPSIS} {n:,} more"] * (n > 0)
+        return state_labels(columns)[: self.max_states], [f"{ELLIPSIS} {n:,} more"] * (n > 0)
 
     def by_configuration(
         self,
@@ -44,7 +45,7 @@ class Panels:
         rows: Iterable[Sequence[str]],
     ) -> str:
         """A table with one of `rows` for each configuration. Only those that fit are read."""
-        configurations = islice(product(*parents.values()), self.max_rows)
+        configurations = islice(product(*map(state_labels, parents.values())), self.max_rows)
         lines = [_line(parents, columns, style.BLUE), "<hr/>", *map(_line, configurations, rows)]
         width = 2 * (len(parents) + len(columns)) - 1
         if (n := math.prod(map(len, parents.values())) - self.max_rows) > 0:
@@ -58,7 +59,10 @@ class Panels:
         """Each state with its probability. Of too many, the likeliest stay and the rest are one."""
         ranked = np.argsort(-probabilities, kind="stable")
         n_kept = len(states) if len(states) <= self.max_states else self.max_states - 1
-        entries = [(states[i], probabilities[i]) for i in sorted(ranked[:n_kept])]
+        labels = state_labels(states)
+        entries: list[tuple[Label, float]] = [
+            (labels[i], probabilities[i]) for i in sorted(ranked[:n_kept])
+        ]
         if len(rest := ranked[n_kept:]):
             entries.append((f"{ELLIPSIS} {len(rest):,} more", probabilities[rest].sum()))
         return entries

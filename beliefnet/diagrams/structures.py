@@ -8,13 +8,12 @@ import pandas as pd
 from beliefnet._arguments import check_number
 from beliefnet._labels import Label, canonical_key
 from beliefnet.diagrams import style
-from beliefnet.diagrams.canvas import Canvas, Look
 from beliefnet.diagrams.diagram import Diagram
 from beliefnet.diagrams.escaping import quoted
 from beliefnet.diagrams.figures import each_edge
-from beliefnet.diagrams.insides.contents import (
-    continuous_nodes,
-)
+from beliefnet.diagrams.insides.contents import continuous_nodes
+from beliefnet.diagrams.layout.choice import canvas_for
+from beliefnet.diagrams.options import Look
 from beliefnet.diagrams.style import Mark
 from beliefnet.errors import ArgumentError
 from beliefnet.graph.comparison import as_compared, compare
@@ -42,7 +41,8 @@ def draw_difference(
     ours, theirs = as_compared(learned, truth, equivalence)
     wrong = set(map(frozenset, [*comparison.extra, *comparison.misoriented]))
     shared = [(a, b) for a, b, _ in each_edge(learned) if frozenset((a, b)) not in wrong]
-    canvas = Canvas(learned, continuous_nodes(learned) | continuous_nodes(truth), **look)
+    continuous = continuous_nodes(learned) | continuous_nodes(truth)
+    canvas = canvas_for(nx.compose(learned, truth), continuous, {"positions": False, **look})
     for mark, arcs, pattern in [
         (style.SHARED, shared, ours),
         (style.MISSING, comparison.missing, theirs),
@@ -80,7 +80,7 @@ def draw_confidence(
     cut = check_number("threshold", confidence.threshold if threshold is None else threshold, 0, 1)
     floor = check_number("min_strength", min_strength, 0, 1)
     strong = Mark(f"strength > {cut:.2f}", style.STRONG.attributes)
-    canvas = Canvas(confidence.nodes, **look)
+    canvas = canvas_for(nx.empty_graph(list(confidence.nodes)), set(), look)
     for tail, head, strength, direction in _likelier_directions(confidence.to_frame()):
         if strength > cut or strength >= floor:
             canvas.edge(

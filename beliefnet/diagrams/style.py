@@ -41,7 +41,24 @@ FRAME: Attributes = {
     "penwidth": 0.6,
     "fontsize": 12,
 }
+#: A fill for each group's nodes, and a line and a wash for its box.
+GROUP_COLOURS = (
+    ("#b5dcf4", "#3d93c4", "#edf6fc"),
+    ("#f7d58e", "#c48700", "#fdf6e7"),
+    ("#9fdcc6", "#009e73", "#eaf7f2"),
+    ("#e8c0d7", "#b8628f", "#faf0f5"),
+    ("#f6f09a", "#a39a1c", "#fdfce9"),
+    ("#eeaa82", VERMILION, "#fcf0e9"),
+    ("#b3b0e0", "#6c66b5", "#f2f1fa"),
+    ("#c9bfa8", "#85795c", "#f6f4ef"),
+)
+GROUP_FONT_SIZE = 11
 EDGE: Attributes = {"color": LINE, "penwidth": 0.9, "arrowsize": 0.7, "fontsize": 9}
+
+
+def group_box(number: int) -> Attributes:
+    _, line, wash = GROUP_COLOURS[number % len(GROUP_COLOURS)]
+    return FRAME | {"color": line, "fillcolor": wash, "fontsize": GROUP_FONT_SIZE}
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,8 @@ def test_nodes_are_drawn_as_written():
 def test_nodes_and_states_in_tables_are_drawn_as_written():
     net = bn.from_cpts(bn.CPT(label, [label], [1.0]) for label in AWKWARD)
     found = sorted(node_texts(bn.draw(net, show="cpts", direction="LR")))
-    assert found == [[text, text, "1.000"] for text in AS_WRITTEN]
+    states = [text.replace("(0, 5]", "> 0 \N{EN DASH} 5") for text in AS_WRITTEN]
+    assert found == [[*texts, "1.000"] for texts in zip(AS_WRITTEN, states, strict=True)]
 
 
 def test_random_text_is_drawn_as_written():

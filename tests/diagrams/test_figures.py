@@ -91,7 +91,7 @@ def test_of_many_states_the_likeliest_keep_their_bars():
 def test_a_number_in_evidence_is_drawn_as_its_interval():
     states = [pd.Interval(-np.inf, 0.5), pd.Interval(0.5, np.inf)]
     net = bn.from_cpts([bn.CPT("density", states, [0.5, 0.5])])
-    assert nodes_where(bn.draw(net, evidence={"density": 0.7}), label="density = (0.5, inf]")
+    assert nodes_where(bn.draw(net, evidence={"density": 0.7}), label="density > 0.5")
 
 
 def test_a_path_is_highlighted_with_its_edges_and_a_set_without():

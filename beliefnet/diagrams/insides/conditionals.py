@@ -10,6 +10,7 @@ from beliefnet._labels import Label
 from beliefnet.diagrams import style
 from beliefnet.diagrams.numerals import in_full, rounded
 from beliefnet.diagrams.panels import ELLIPSIS, Panels, cell, panel, row, text
+from beliefnet.diagrams.wording import state_labels, statement
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.cpt import CPT
 from beliefnet.network.distribution import Distribution
@@ -39,7 +40,7 @@ def _table(own: CPT, heading: Label, panels: Panels) -> str:
 @described.register
 def _noisy_or(own: NoisyOr, heading: Label, panels: Panels) -> str:
     rows = [(name, [panels.number(strength)]) for name, strength in own.strengths.items()]
-    present = own.states[not own._descending]
+    present = state_labels(own.states)[not own._descending]
     return _by_cause(heading, "noisy-OR", [present], rows, [panels.number(own.leak)], panels)
 
 
@@ -51,7 +52,7 @@ def _noisy_max(own: NoisyMax, heading: Label, panels: Panels) -> str:
         return [*map(panels.number, entries[: len(states)]), *[ELLIPSIS] * len(more)]
 
     rows = [
-        (f"{name} = {state}", shown(entries))
+        (statement(name, state, list(effects)), shown(entries))
         for name, effects in own.effects.items()
         for state, entries in effects.items()
         if own._by_state(entries)[1:].any()

@@ -1,6 +1,6 @@
 """What `draw` puts in the nodes: evidence, conditionals or marginals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import networkx as nx
@@ -14,6 +14,7 @@ from beliefnet.diagrams.escaping import quoted
 from beliefnet.diagrams.insides.conditionals import described
 from beliefnet.diagrams.numerals import in_full
 from beliefnet.diagrams.panels import Panels
+from beliefnet.diagrams.wording import state_labels, statement
 from beliefnet.errors import ArgumentError
 from beliefnet.network.conditional import Conditional, checked_value
 from beliefnet.network.evidence import allowed_states, as_set
@@ -25,10 +26,11 @@ class OneOf(list[Label]):
     """Evidence that leaves several states."""
 
 
-def _heading(name: Label, observed: Label) -> str:
-    return (
-        f"{name} in {as_set(observed)}" if isinstance(observed, OneOf) else f"{name} = {observed}"
-    )
+def _heading(name: Label, observed: Label, states: Sequence[Label] = ()) -> str:
+    if not isinstance(observed, OneOf):
+        return statement(name, observed, states)
+    labels = dict(zip(states, state_labels(states), strict=True))
+    return f"{name} in {as_set([labels[own] for own in observed] if states else observed)}"
 
 
 def continuous_nodes(g: nx.Graph) -> set[Label]:
@@ -60,10 +62,14 @@ def observed_values(g: nx.Graph, evidence: Mapping[Label, Label] | None) -> dict
 
 
 def put_headings(
-    canvas: Canvas, observed: Mapping[Label, Label], forced: Mapping[Label, str]
+    canvas: Canvas, g: nx.Graph, observed: Mapping[Label, Label], forced: Mapping[Label, str]
 ) -> dict[Label, str]:
     """Write the evidence in its nodes, and in those that are `forced` their own headings."""
-    headings = {node: _heading(canvas.name(node), own) for node, own in observed.items()}
+    states = known_states(g)
+    headings = {
+        node: _heading(canvas.name(node), own, states.get(node, ()))
+        for node, own in observed.items()
+    }
     headings.update(forced)
     for node, text in headings.items():
         canvas.label(node, quoted(text))
@@ -94,7 +100,7 @@ def put_marginals(
         )
     check_known(marginals, g)
     sets = {node: own for node, own in observed.items() if isinstance(own, OneOf)}
-    headings = put_headings(canvas, sets, forced)
+    headings = put_headings(canvas, g, sets, forced)
     canvas.spread_ranks()
     for node, marginal in marginals.items():
         name = headings.get(node, canvas.name(node))

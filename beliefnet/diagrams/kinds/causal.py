@@ -11,6 +11,7 @@ from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas
 from beliefnet.diagrams.insides.contents import observed_values
 from beliefnet.diagrams.style import Mark
+from beliefnet.diagrams.wording import statement
 from beliefnet.errors import ArgumentError, warn
 from beliefnet.graph.dag import check_directed
 from beliefnet.graph.open_paths import OpenPaths, open_paths
@@ -18,7 +19,7 @@ from beliefnet.graph.roles import marked
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.editing import intervene
 from beliefnet.network.interventions import is_soft
-from beliefnet.network.validation import has_cpts
+from beliefnet.network.validation import has_cpts, known_states
 
 EdgeMarks: TypeAlias = dict[frozenset[Label], Mark]
 
@@ -84,6 +85,7 @@ class Surgery:
 
     def __init__(self, g: nx.Graph, do: Any) -> None:
         self.after, self.forced = g, _known(g, do)
+        self._states = known_states(g)
         self.values: dict[Label, Label] = {}
         self.cut: list[tuple[Label, Label]] = []
         if not self.forced:
@@ -105,7 +107,9 @@ class Surgery:
             canvas.edge(tail, head, style.CUT, directed=True)
 
     def heading(self, node: Label, name: Label) -> str:
-        return f"do({name} = {self.values[node]})" if node in self.values else f"do({name})"
+        if node not in self.values:
+            return f"do({name})"
+        return f"do({statement(name, self.values[node], self._states.get(node, ()))})"
 
 
 def _known(g: nx.Graph, nodes: Any) -> list[Label]:

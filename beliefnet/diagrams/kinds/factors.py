@@ -1,15 +1,20 @@
 """A Markov network in a figure: laid out by springs, and with its factors as nodes of their own."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
+from statistics import fmean
 
 import networkx as nx
 
 from beliefnet._labels import Label
 from beliefnet.diagrams import style
-from beliefnet.diagrams.canvas import Canvas, Look
+from beliefnet.diagrams.canvas import Canvas
 from beliefnet.diagrams.numerals import rounded
+from beliefnet.diagrams.options import Styling
 from beliefnet.diagrams.panels import ELLIPSIS, Panels
+from beliefnet.diagrams.wording import statement
+from beliefnet.graph.positions import Point
 from beliefnet.network.factor import Factor
 from beliefnet.network.markov import factors_of
 
@@ -22,7 +27,7 @@ class _FactorNode:
     number: int
 
 
-def with_springs(look: Look) -> Look:
+def with_springs(look: Styling) -> Styling:
     """No edge has a direction, so ranks would mean nothing, unless a `direction` asks for them."""
     own = look.get("graph_attr") or {}
     if "direction" in look or not isinstance(own, Mapping) or "layout" in own:
@@ -39,16 +44,28 @@ def factor_graph(model: nx.Graph) -> nx.Graph:
     return g
 
 
+def with_factors_placed(g: nx.Graph, points: dict[Label, Point]) -> dict[Label, Point]:
+    """A factor that has no position goes in the middle of its variables, if several have one."""
+    placed = copy(points)
+    for node in g:
+        if isinstance(node, _FactorNode) and node not in points:
+            near = [points[variable] for variable in g[node] if variable in points]
+            if len(near) > 1:
+                placed[node] = fmean(x for x, _ in near), fmean(y for _, y in near)
+    return placed
+
+
 def put_factors(canvas: Canvas, panels: Panels, g: nx.Graph) -> None:
     for node in g:
         if isinstance(node, _FactorNode):
-            canvas.panel(node, _table(g.nodes[node]["factor"], panels))
+            canvas.panel(node, _table(g.nodes[node]["factor"], canvas, panels))
             canvas.mark([node], _SQUARE)
 
 
-def _table(factor: Factor, panels: Panels) -> str:
-    axes: list[tuple[Label, tuple[Label, ...]]] = list(factor.variables.items())
-    last = [f"{name} = {state}" for name, states in axes[-1:] for state in states] or ["weight"]
+def _table(factor: Factor, canvas: Canvas, panels: Panels) -> str:
+    axes = [(canvas.alias(node), states) for node, states in factor.variables.items()]
+    last = [statement(name, own, states) for name, states in axes[-1:] for own in states]
+    last = last or ["weight"]
     columns, more = panels.first_columns(last)
     rows = (
         [
@@ -57,5 +74,5 @@ def _table(factor: Factor, panels: Panels) -> str:
         ]
         for own in factor.table.reshape(-1, len(last))
     )
-    heading = f"\N{GREEK SMALL LETTER PHI}({', '.join(map(str, factor.variables))})"
+    heading = f"\N{GREEK SMALL LETTER PHI}({', '.join(str(name) for name, _ in axes)})"
     return panels.by_configuration(heading, dict(axes[:-1]), [*columns, *more], rows)

@@ -13,6 +13,7 @@ from beliefnet.diagrams.escaping import quoted
 from beliefnet.diagrams.numerals import amounts
 from beliefnet.diagrams.panels import ELLIPSIS, Panels, cell, panel, row, text
 from beliefnet.diagrams.style import Attributes, Mark
+from beliefnet.diagrams.wording import state_labels
 from beliefnet.errors import ArgumentError
 from beliefnet.network.influence import Decision, Utility, is_influence_diagram
 from beliefnet.network.validation import contents_of
@@ -64,12 +65,12 @@ def arc_style(g: nx.Graph, head: Label) -> Attributes:
 def put_strategy(canvas: Canvas, panels: Panels, strategy: "Strategy") -> None:
     digits = panels.digits + _MORE_DIGITS
     for decision in strategy.policies.keys() - strategy.evidence.keys():
-        canvas.panel(decision, _choices(panels, canvas.name(decision), strategy, decision))
+        canvas.panel(decision, _choices(canvas, panels, strategy, decision))
     for node, value in strategy._each_utility().items():
         canvas.label(node, quoted(f"{canvas.name(node)}\n{amounts([value], digits)[0]}"))
 
 
-def _choices(panels: Panels, heading: Label, strategy: "Strategy", decision: Label) -> str:
+def _choices(canvas: Canvas, panels: Panels, strategy: "Strategy", decision: Label) -> str:
     """The expected utility of each choice, in each case that can arise. The best is marked."""
     policy, values = strategy.policies[decision], strategy.to_frame(decision).to_numpy()
     chosen = policy.table.reshape(values.shape).argmax(axis=1)
@@ -80,9 +81,10 @@ def _choices(panels: Panels, heading: Label, strategy: "Strategy", decision: Lab
     more = panels.first_columns(policy.states)[1]
     shown = values[np.ix_(arising[: panels.max_rows], columns)]
     figures = iter(amounts(shown.ravel().tolist(), panels.digits + _MORE_DIGITS))
-    names = [*(policy.states[k] for k in columns), *more]
+    names = [*map(state_labels(policy.states).__getitem__, columns), *more]
+    known = [canvas.alias(parent, decision) for parent in policy.parents]
     lines = [
-        _line(list(policy.parents), [text(name, "right", style.BLUE) for name in names]),
+        _line(known, [text(name, "right", style.BLUE) for name in names]),
         "<hr/>",
     ]
     for case in arising[: panels.max_rows]:
@@ -99,12 +101,12 @@ def _choices(panels: Panels, heading: Label, strategy: "Strategy", decision: Lab
     if (n := len(arising) - panels.max_rows) > 0:
         note = f"{ELLIPSIS} {n:,} more row{'s' * (n > 1)}"
         lines.append(row([text(note, "left", style.MUTED, colspan=width)]))
-    return panel(heading, lines, width)
+    return panel(canvas.name(decision), lines, width)
 
 
 def _case(parents: Mapping[Label, Any], number: int) -> list[Label]:
     positions = np.unravel_index(number, [*map(len, parents.values()), 1])
-    return [states[i] for states, i in zip(parents.values(), positions, strict=False)]
+    return [state_labels(states)[i] for states, i in zip(parents.values(), positions, strict=False)]
 
 
 def _line(conditions: list[Label], entries: list[str]) -> str:

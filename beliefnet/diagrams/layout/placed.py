@@ -1,38 +1,49 @@
-"""A canvas whose nodes go where the user or a file put them, and Graphviz routes the edges."""
+"""A canvas whose nodes go where the user, a file or another figure put them."""
 
 from collections.abc import Mapping
+from itertools import combinations, product
 from typing import Any, Unpack
 
 import networkx as nx
-import numpy as np
 import pydot
-from numpy.typing import NDArray
 
-from beliefnet._labels import Label, canonical, check_known
-from beliefnet.diagrams.canvas import Canvas, Look
+from beliefnet._labels import Label, check_known, listing
+from beliefnet.diagrams import style
+from beliefnet.diagrams.diagram import Diagram
+from beliefnet.diagrams.escaping import quoted
+from beliefnet.diagrams.layout import room
+from beliefnet.diagrams.layout.fixed import MOST_OBSTACLES, FixedCanvas, as_dot, frame, page
+from beliefnet.diagrams.layout.routes import Outline, corners, extent
+from beliefnet.diagrams.options import Annotations, Styling
+from beliefnet.diagrams.positions import Positions
 from beliefnet.errors import ArgumentError
 from beliefnet.graph.positions import Point, as_point, positions_of
 
-_SPACING = 70  # points between a typical node and its nearest, before any overlap widens it
-_TOO_NEAR = 0.1  # spacings
-_MOST_OBSTACLES = 150  # for Graphviz's routing, which takes cubic time
-#: Where a node without a position may go, round the middle of its neighbours, in spacings.
-_TRIED = np.outer([0.7, 1, 1.4, 2], np.exp(2j * np.pi * (np.arange(16) / 16 - 0.25))).ravel()
+_PADDING = 7.5  # points round a group's nodes: just under Graphviz's own, so that its boxes fit
+_GROWTH = (1, 1.2, 1.5, 2)  # that is tried, to make room for boxes
 
 
-def positions_to_draw(g: nx.Graph, wanted: Any, look: Look) -> dict[Label, Point]:
-    """The graph's own give way to a direction or a layout engine that was asked for."""
+def positions_to_draw(g: nx.Graph, wanted: Any) -> dict[Label, Point]:
+    """With None, the graph's own, unless they came from another tool's editor."""
+    if isinstance(wanted, Diagram):
+        wanted = wanted.positions()
+    if isinstance(wanted, Positions):
+        check_known((node for node in wanted if node not in wanted.drawn), g)
+        if len(g) and not any(node in g for node in wanted):
+            raise ArgumentError(
+                f"positions is of a figure with none of these nodes; it has {listing(wanted)}"
+            )
+        return Positions({node: _checked(node, wanted[node]) for node in wanted}, wanted.size)
     if isinstance(wanted, Mapping):
         check_known(wanted, g)
-        return {node: _checked_point(node, own) for node, own in wanted.items()}
+        return {node: _checked(node, own) for node, own in wanted.items()}
     if wanted is not None and not isinstance(wanted, bool):
-        raise ArgumentError(f"positions must be a dict of node: (x, y), or a bool; got {wanted!r}")
+        raise ArgumentError(
+            f"positions must be a dict of node: (x, y), another figure or a bool; got {wanted!r}"
+        )
     if wanted and not positions_of(g):
         raise ArgumentError("this graph has no positions of its own")
-    has_engine = isinstance(own := look.get("graph_attr"), Mapping) and "layout" in own
-    if wanted is None:
-        wanted = not has_engine and "direction" not in look and not _is_from_an_editor(g)
-    return positions_of(g) if wanted else {}
+    return positions_of(g) if wanted or (wanted is None and not _is_from_an_editor(g)) else {}
 
 
 def _is_from_an_editor(g: nx.Graph) -> bool:
@@ -41,60 +52,84 @@ def _is_from_an_editor(g: nx.Graph) -> bool:
     return any("position" in own for own in every)
 
 
-class PlacedCanvas(Canvas):
-    """Positions have any unit. The figure keeps its proportions, scaled to fit its nodes."""
-
-    def __init__(
-        self, g: nx.Graph, continuous: set[Label], points: dict[Label, Point], **look: Unpack[Look]
-    ) -> None:
-        super().__init__(g, continuous, **look)
-        self._places = _completed(g, _in_spacings(points))
-
-    def _arrange(self) -> list[pydot.Subgraph]:
-        routed = len(self._nodes) <= _MOST_OBSTACLES
-        self._graph |= {"layout": "nop", "overlap": "scale", "sep": '"+11"', "esep": '"+4"'}
-        self._graph["splines"] = "true" if routed else "line"
-        for node, place in self._places.items():
-            point = _SPACING * place.conjugate()  # Graphviz's y runs upwards
-            self._nodes[node]["pos"] = f'"{point.real + 0:.2f},{point.imag + 0:.2f}"'
-        return []
-
-
-def _checked_point(node: Label, value: Any) -> Point:
+def _checked(node: Label, value: Any) -> Point:
     if point := as_point(value):
         return point
     raise ArgumentError(f"the position of {node!r} must be two finite numbers; got {value!r}")
 
 
-def _in_spacings(points: dict[Label, Point]) -> dict[Label, complex]:
-    """Of nodes on much the same spot only one stays, or parting them would blow the figure up."""
-    from scipy.spatial import KDTree
+class PlacedCanvas(FixedCanvas):
+    """A figure's `Positions` are kept if the nodes fit. Others, in any unit, keep a shape."""
 
-    owners = {points[node]: node for node in canonical(points)[::-1]}
-    xy = np.array(list(owners))
-    xy = (xy - xy.min(axis=0)) / (np.ptp(xy, axis=0).max() or 1)
-    if len(xy) > 1:
-        xy /= np.median(np.asarray(KDTree(xy).query(xy, 2)[0])[:, 1])
-    crowded = {later for _, later in KDTree(xy).query_pairs(_TOO_NEAR)}
-    return {node: complex(*xy[i]) for i, node in enumerate(owners.values()) if i not in crowded}
+    def __init__(
+        self,
+        g: nx.Graph,
+        continuous: set[Label],
+        said: Annotations,
+        points: dict[Label, Point],
+        **styling: Unpack[Styling],
+    ) -> None:
+        super().__init__(g, continuous, said, **styling)
+        self._page = points.size if isinstance(points, Positions) else None
+        places = {node: complex(x, -y) for node, (x, y) in points.items() if node in g}
+        self._places = room.distinct(places, rescale=not self._page) if places else {}
+
+    def _arrange(self) -> list[pydot.Subgraph]:
+        if not self._places:
+            return []
+        nodes, sizes = list(self._nodes), self._sizes()
+        drawn = nx.empty_graph(nodes)
+        drawn.add_edges_from((nodes[tail], nodes[head]) for tail, head in sorted(self._edges))
+        placed = {node: sizes[node]._replace(centre=own) for node, own in self._places.items()}
+        kept = self._page if self._page and room.fits(placed, drawn.edges) else None
+        if not kept:
+            placed = room.stretched(placed, *room.stretch(placed.values(), evenly=not self._page))
+        outlines = room.completed(drawn, placed, sizes)
+        growth, boxes = self._boxes(outlines, (1,) if kept and not self._said.boxes else _GROWTH)
+        self._graph |= {"layout": "nop", "esep": '"+4"'}
+        self._graph["splines"] = "true" if len(nodes) <= MOST_OBSTACLES else "line"
+        for node, own in outlines.items():
+            self._nodes[node]["pos"] = as_dot(growth * own.centre)
+        return [page(kept), *boxes] if kept and growth == 1 else boxes
+
+    def _boxes(
+        self, outlines: dict[Label, Outline], growths: tuple[float, ...]
+    ) -> tuple[float, list[pydot.Subgraph]]:
+        """The least growth at which each group's box holds just its nodes, and those boxes."""
+        if not self._said.wants_boxes:
+            return 1, []
+        groups = self._said.groups
+        bare = {"shape": "plain", "fontsize": style.GROUP_FONT_SIZE}
+        labels = self._measured(
+            {f"_{i}": bare | {"label": quoted(label)} for i, label in enumerate(groups)}
+        )
+        for growth in growths:
+            grown = room.stretched(outlines, growth, growth)
+            boxes = [
+                _box_round([grown[node] for node in nodes], label)
+                for nodes, label in zip(groups.values(), labels, strict=True)
+            ]
+            others = [grown[node] for node in grown.keys() - set().union(*groups.values())]
+            if not any(_meet(*pair) for pair in (*combinations(boxes, 2), *product(boxes, others))):
+                self._has_boxes = True
+                return growth, list(map(_cluster, range(len(boxes)), groups, boxes, labels))
+        self._said.do_without_boxes("at these positions, where one would cover other nodes")
+        return 1, []
 
 
-def _completed(g: nx.Graph, places: dict[Label, complex]) -> dict[Label, complex]:
-    """Each node that has no place gets one near its neighbours, and clear of nodes and edges."""
-    for node in canonical(node for node in g if node not in places):
-        near = [places[other] for other in nx.all_neighbors(g, node) if other in places]
-        tried = np.mean(near or list(places.values())) + _TRIED
-        lines = [(places[u], places[v]) for u, v in g.edges if u in places and v in places]
-        spots = np.array(list(places.values()))
-        room = np.abs(tried[:, None] - spots).min(axis=1)
-        room = np.minimum(room, 2 * _distances(tried, lines)).clip(max=1)
-        places[node] = complex(tried[np.argmax(room.round(6))])
-    return places
+def _box_round(members: list[Outline], label: Outline) -> Outline:
+    low, high = extent([corner for own in members for corner in corners(own, _PADDING)])
+    high += 1j * label.height
+    width = max((high - low).real, label.width + _PADDING)
+    return Outline((low + high) / 2, width, (high - low).imag, False)
 
 
-def _distances(points: NDArray[Any], lines: list[tuple[complex, complex]]) -> NDArray[Any]:
-    """From each point to the nearest of these segments."""
-    tails, heads = np.array([(a, b) for a, b in lines if a != b], complex).reshape(-1, 2).T
-    along = ((points[:, None] - tails) / (heads - tails)).real.clip(0, 1)
-    gaps = np.abs(points[:, None] - tails - along * (heads - tails))
-    return np.asarray(gaps.min(axis=1, initial=np.inf))
+def _meet(one: Outline, other: Outline) -> bool:
+    apart = 2 * (one.centre - other.centre)
+    return abs(apart.real) < one.width + other.width and abs(apart.imag) < one.height + other.height
+
+
+def _cluster(number: int, label: Label, box: Outline, size: Outline) -> pydot.Subgraph:
+    spot = box.centre + 0.5j * (box.height - size.height - _PADDING)
+    look = style.group_box(number) | {"label": quoted(label), "lp": as_dot(spot)}
+    return frame(str(number), *corners(box), **look)

@@ -3,32 +3,30 @@
 Graphviz's own layouts can neither keep a name level across clusters nor route arcs well there.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Unpack
+from typing import Unpack
 
 import networkx as nx
 import pydot
 
 from beliefnet._labels import Label
 from beliefnet.diagrams import style
-from beliefnet.diagrams.canvas import Canvas, Look
-from beliefnet.diagrams.diagram import MAX_FIGURE_SIZE, laid_out
+from beliefnet.diagrams.diagram import MAX_FIGURE_SIZE
+from beliefnet.diagrams.layout import room
+from beliefnet.diagrams.layout.fixed import MOST_OBSTACLES, POINTS, FixedCanvas, as_dot, frame, page
 from beliefnet.diagrams.layout.routes import Outline, Route, Router
 from beliefnet.diagrams.layout.timeline import CAPTION_HEIGHT, Spacing, Timeline
+from beliefnet.diagrams.options import Annotations, Styling, engine_of
+from beliefnet.diagrams.positions import Positions
 from beliefnet.errors import InvalidNetworkError
 from beliefnet.graph.slices import Slices, name_of, slice_of
-from beliefnet.network.conditional import Conditional
 
-_POINTS = 72  # to an inch
-_MOST_OBSTACLES = 150  # for Graphviz's own routing, which takes cubic time
-_ROUND_SHAPES = ("ellipse", "oval", "circle", "doublecircle")
+_FRAME_ROOM = 36  # points that a frame and the arcs into it add to the width of a column
 
 
-def slices_to_draw(g: nx.Graph, wanted: bool | None, look: Look) -> Slices | None:
+def slices_to_draw(g: nx.Graph, wanted: bool | None, look: Styling) -> Slices | None:
     """Unless they are `wanted`, a grid of numbers has none. Another layout engine never has."""
-    if wanted is False or (isinstance(own := look.get("graph_attr"), Mapping) and "layout" in own):
+    if wanted is False or engine_of(look):
         return None
     if wanted:
         return Slices(g)
@@ -41,40 +39,37 @@ def slices_to_draw(g: nx.Graph, wanted: bool | None, look: Look) -> Slices | Non
         return None
 
 
-@dataclass(frozen=True)
-class _Alias:
-    """Reads as `text`, but is as distinct as its node."""
-
-    node: Label
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
+def is_in_columns(g: nx.Graph, points: Positions) -> bool:
+    """Whether these give each node a place of its own, and each slice a column of its own."""
+    if not all(node in points for node in g) or len({points[node] for node in g}) < len(g):
+        return False
+    columns = {(slice_of(node), points[node][0]) for node in g if slice_of(node) is not None}
+    return 0 < len(columns) == len(dict(columns)) == len({x for _, x in columns})
 
 
-class SlicedCanvas(Canvas):
+class SlicedCanvas(FixedCanvas):
     """Slices count back from t, unless they are `numbered` or more than the arcs span."""
 
     def __init__(
-        self, slices: Slices, continuous: set[Label], numbered: bool, **look: Unpack[Look]
+        self,
+        slices: Slices,
+        continuous: set[Label],
+        said: Annotations,
+        numbered: bool,
+        earlier: Positions | None,
+        **look: Unpack[Styling],
     ) -> None:
+        said.do_without_boxes("across the frames of slices")
         self._slices, self._direction = slices, look.get("direction", "TB")
-        self._numbered = numbered or slices.is_unrolled
-        super().__init__(slices.graph, continuous, **look)
+        self._numbered, self._earlier = numbered or slices.is_unrolled, earlier
+        super().__init__(slices.graph, continuous, said, **look)
 
     def name(self, node: Label) -> Label:
-        return name_of(node)
+        return self._said.captions.get(node, name_of(node))
 
     def full_name(self, node: Label) -> Label:
-        return node if slice_of(node) is None else f"{node[0]} ({self._time(node[1])})"
-
-    def as_shown(self, own: Conditional) -> Conditional:
-        """A parent in another slice says which."""
-        texts = {
-            node: self.name(node) if slice_of(node) == slice_of(own.node) else self.full_name(node)
-            for node in (own.node, *own.parents)
-        }
-        return own._renamed({node: _Alias(node, str(text)) for node, text in texts.items()})
+        name = self.name(node)
+        return name if slice_of(node) is None else f"{name} ({self._time(node[1])})"
 
     def _time(self, number: int) -> str:
         if self._numbered:
@@ -83,28 +78,50 @@ class SlicedCanvas(Canvas):
         return f"t \N{MINUS SIGN} {lag}" if lag else "t"
 
     def _arrange(self) -> list[pydot.Subgraph]:
-        timeline = Timeline(self._slices, self._sizes(), self._spacing())
+        sizes, pages = self._sizes(), []
+        if self._earlier:
+            sizes, pages = self._following(self._earlier, sizes)
+        timeline = Timeline(self._slices, sizes, self._spacing(), are_placed=bool(self._earlier))
         self._graph["layout"] = "nop2"  # which keeps the places of nodes and edges
         for node, own in timeline.outlines.items():
-            self._nodes[node]["pos"] = _points(own.centre)
+            self._nodes[node]["pos"] = as_dot(own.centre)
         # Our routes leave room for one arrow, at the head.
         own_arrows = "dir" in self._edge or self._edge.get("arrowhead") == "none"
         for (tail, head), route in timeline.routes.items():
             edge = self._edges[self._position[tail], self._position[head]]
             if slice_of(tail) is None and self._edge["color"] == style.LINE:
                 edge.setdefault("color", style.RULE)  # these recur, and would drown the others
-            if (route.is_blocked or own_arrows) and len(self._nodes) <= _MOST_OBSTACLES:
+            if (route.is_blocked or own_arrows) and len(self._nodes) <= MOST_OBSTACLES:
                 self._graph["splines"] = "true"  # Graphviz routes what has no position
             else:
                 edge |= self._placed(route, (self._edge | edge).get("label"), timeline.router)
-        return self._clusters(timeline.frames)
+        return [*pages, *self._clusters(timeline.frames)]
+
+    def _following(
+        self, earlier: Positions, sizes: dict[Label, Outline]
+    ) -> tuple[dict[Label, Outline], list[pydot.Subgraph]]:
+        """The nodes at an earlier figure's places, and its page unless they had to be spread."""
+        placed = {
+            node: own._replace(centre=complex(*earlier[node]).conjugate())
+            for node, own in sizes.items()
+        }
+        widths: dict[int | None, float] = {}
+        for node, own in sizes.items():
+            widths[slice_of(node)] = max(widths.get(slice_of(node), 0), own.width + _FRAME_ROOM)
+        framed = {
+            node: own if slice_of(node) is None else own._replace(width=widths[slice_of(node)])
+            for node, own in placed.items()
+        }
+        if room.fits(framed, self._slices.graph.edges):
+            return placed, [page(earlier.size)]
+        return room.stretched(placed, *room.stretch(framed.values(), evenly=False)), []
 
     def _placed(self, route: Route, label: object, router: Router) -> style.Attributes:
         if not label:
             return {"pos": _spline(route)}
         size = _number(self._edge["fontsize"], 9)
         width = 0.55 * size * len(str(label).strip('" ')) + 4
-        return {"pos": _spline(route), "lp": _points(router.place_label(route, width, size + 2))}
+        return {"pos": _spline(route), "lp": as_dot(router.place_label(route, width, size + 2))}
 
     def _clusters(self, frames: list[tuple[complex, complex]]) -> list[pydot.Subgraph]:
         clusters = [self._cluster(number, *own) for number, own in enumerate(frames)]
@@ -117,30 +134,9 @@ class SlicedCanvas(Canvas):
         """Its caption is on the side away from the static nodes, whose arcs would cross it."""
         inset = CAPTION_HEIGHT / 2 + 3
         y = high.imag - inset if self._direction == "BT" else low.imag + inset
-        look: dict[str, Any] = style.FRAME
-        return pydot.Subgraph(
-            f"cluster_{number}",
-            label=f"<{self._time(number).replace('t', '<i>t</i>')}>",
-            bb=f'"{_point(low)},{_point(high)}"',
-            lp=_points(complex((low + high).real / 2, y)),
-            **look,
-        )
-
-    def _sizes(self) -> dict[Label, Outline]:
-        """Only Graphviz knows how large its fonts and tables are."""
-        graph = pydot.Dot(layout="nop")
-        graph.set_node_defaults(**self._node | {"pos": _points(0j)})
-        self._add_nodes(graph)
-        found = {own["name"]: own for own in laid_out(graph)}
-        return {
-            node: Outline(
-                0j,
-                float(own["width"]) * _POINTS,
-                float(own["height"]) * _POINTS,
-                own.get("shape") in _ROUND_SHAPES,
-            )
-            for node, own in zip(self._nodes, map(found.__getitem__, self._ids), strict=True)
-        }
+        label = f"<{self._time(number).replace('t', '<i>t</i>')}>"
+        spot = as_dot(complex((low + high).real / 2, y))
+        return frame(str(number), low, high, label=label, lp=spot, **style.FRAME)
 
     def _spacing(self) -> Spacing:
         """Arcs that are steep, long or labelled need wider gaps."""
@@ -154,8 +150,8 @@ class SlicedCanvas(Canvas):
         )
         frames = 0.45 + 0.09 * min(len(steep) + len(passing), 10) + 0.4 * labelled
         return Spacing(
-            _number(self._own_graph.get("ranksep"), rows) * _POINTS,
-            _number(self._own_graph.get("nodesep"), frames) * _POINTS,
+            _number(self._own_graph.get("ranksep"), rows) * POINTS,
+            _number(self._own_graph.get("nodesep"), frames) * POINTS,
             10 * _number(self._edge["arrowsize"], 1) + 1,
             self._direction,
         )
@@ -169,13 +165,5 @@ def _number(attribute: object, default: float) -> float:
     return min(number, 100) if number > 0.02 else 0.02
 
 
-def _point(point: complex) -> str:
-    return f"{point.real:.2f},{point.imag:.2f}"
-
-
-def _points(*points: complex) -> str:
-    return '"' + " ".join(map(_point, points)) + '"'
-
-
 def _spline(route: Route) -> str:
-    return '"e,' + _points(route.tip, *route.curve.points)[1:]
+    return '"e,' + as_dot(route.tip, *route.curve.points)[1:]

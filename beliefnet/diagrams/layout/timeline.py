@@ -25,9 +25,12 @@ class Spacing(NamedTuple):
 
 
 class Timeline:
-    """`sizes` has each node's outline, at no place yet."""
+    """`sizes` has each node's outline, whose centre counts only if they `are_placed`."""
 
-    def __init__(self, slices: Slices, sizes: Mapping[Label, Outline], spacing: Spacing) -> None:
+    def __init__(
+        self, slices: Slices, sizes: Mapping[Label, Outline], spacing: Spacing, *, are_placed: bool
+    ) -> None:
+        self._are_placed = are_placed
         self._slices, self._sizes, self._spacing = slices, sizes, spacing
         self._rows = _row_order(slices)[:: -1 if spacing.direction == "BT" else 1]
         self._columns = [[(name, t) for name in self._rows] for t in range(slices.order + 1)]
@@ -50,6 +53,15 @@ class Timeline:
         return (head[1] - tail[1], drop, canonical_key(arc))
 
     def _arrange(self, reaches: list[tuple[float, float]], arcs: list[tuple[Label, Label]]) -> None:
+        if self._are_placed:
+            self.outlines = dict(self._sizes)
+            self._xs = [self._sizes[column[0]].centre.real for column in self._columns]
+        else:
+            self._place(reaches)
+        self.router = Router(self.outlines, self._spacing.arrow)
+        self.routes = {arc: self._route(*arc) for arc in arcs}
+
+    def _place(self, reaches: list[tuple[float, float]]) -> None:
         heights = [
             max(self._sizes[node].height for node in row)
             for row in zip(*self._columns, strict=True)
@@ -63,8 +75,6 @@ class Timeline:
             for y, node in zip(ys, column, strict=True)
         }
         self._place_static_nodes()
-        self.router = Router(self.outlines, self._spacing.arrow)
-        self.routes = {arc: self._route(*arc) for arc in arcs}
 
     def _route(self, tail: Label, head: Label) -> Route:
         """An arc that recurs keeps its shape from slice to slice."""
