@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DENO := DENO_NO_UPDATE_CHECK=1 $(BIN)/deno
 
 .PHONY: demo test test-bounds lint wheel-check benchmarks api clean
 
@@ -20,6 +21,8 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(DENO) lint --quiet
+	$(DENO) fmt --quiet --check
 
 wheel-check: .venv/has-dev
 	$(BIN)/python .ci/check_wheel.py

@@ -22,6 +22,8 @@ from .decisions.strategy import Strategy as Strategy
 from .diagrams.diagram import Diagram as Diagram
 from .diagrams.figures import draw as draw
 from .diagrams.figures import draw_moral as draw_moral
+from .diagrams.page.document import Page as Page
+from .diagrams.page.explore import explore as explore
 from .diagrams.structures import draw_confidence as draw_confidence
 from .diagrams.structures import draw_difference as draw_difference
 from .editing.arcs import add_arc as add_arc
