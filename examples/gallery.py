@@ -16,6 +16,30 @@ def outing():
     return bn.from_cpts([rain, sky, trip, fun])
 
 
+def for_papers(asia, patients):
+    captions = {"asia": "Visit to Asia", "smoke": "Smoker", "tub": "Tuberculosis"}
+    captions |= {"lung": "Lung cancer", "bronc": "Bronchitis", "either": "Tuberculosis\nor cancer"}
+    captions |= {"xray": "Abnormal X-ray", "dysp": "Dyspnoea"}
+    groups = {"Risks": ["asia", "smoke"], "Diseases": ["tub", "lung", "bronc", "either"]}
+    groups["Signs"] = ["xray", "dysp"]
+    tiers = [["asia", "smoke"], ["tub", "lung", "bronc"], "either", ["xray", "dysp"]]
+    truth = bn.draw(asia, captions=captions, tiers=tiers)
+    melons = bn.datasets.load_watermelon("3.0")[["density", "sugar", "good"]]
+    bins = {"density": [0.3815, 0.6], "sugar": [0.126, 0.2045]}
+    binned = bn.learn(
+        melons, bins=bins, constraints=bn.Constraints(required=[("good", n) for n in bins])
+    )
+    return {
+        "asia-groups": bn.draw(asia, captions=captions, groups=groups),
+        "asia-tiers": truth,
+        "asia-lined-up": bn.draw_difference(
+            bn.hill_climb(patients), asia, captions=captions, positions=truth
+        ),
+        "asia-colours": bn.draw(asia, groups=groups, boxes=False, evidence={"xray": "yes"}),
+        "watermelon-bins": bn.draw(binned, show="marginals", evidence={"sugar": 0.15}),
+    }
+
+
 def figures():
     melons = bn.datasets.load_watermelon()
     net = bn.learn(melons, scorer="aic")
@@ -86,6 +110,7 @@ def figures():
         "outing-decisions": bn.draw(outing(), show="marginals", direction="LR"),
         "market-slices": bn.draw(market),
         "ring-factors": bn.draw(ring, show="factors"),
+        **for_papers(asia, patients),
     }
 
 

@@ -20,6 +20,7 @@ from beliefnet.cli.options import (
     option,
     require,
 )
+from beliefnet.cli.paper import Paper, Tiers
 from beliefnet.cli.series import save_model
 
 if TYPE_CHECKING:
@@ -129,6 +130,8 @@ def draw(
     ] = None,
     roles: Roles,
     sampler: Sampler,
+    tier: Tiers = None,
+    paper: Paper,
     look: Look,
     dpi: Annotated[float, option("N", "The resolution of a PNG.")] = 200,
     max_size: MaxSize = None,
@@ -139,6 +142,7 @@ def draw(
     Example:
       beliefnet draw asia.bif -o asia.svg --show marginals --given xray=yes
       beliefnet draw asia.bif -o paths.svg --treatment lung --outcome dysp --adjusted smoke
+      beliefnet draw asia.bif -o paper.pdf --caption tub=Tuberculosis --group Signs=xray,dysp
     """
     from beliefnet.cli import conditions, matching
 
@@ -151,12 +155,16 @@ def draw(
     for name in chosen(slices=slices or None, positions=positions or None, **vars(roles)):
         if moral or cpdag:
             raise bn.ArgumentError(f"--{name} goes with no --moral or --cpdag")
+    if positions is not None and paper.positions_from:
+        raise bn.ArgumentError("--positions-from goes with no --positions or --no-positions")
     check_outputs(model, picture=output)
+    paper.check(True, model, output)
     net = load_model(model)
     nodes, evidence = matching.Names(net), conditions.evidence(net, given, evidence_file)
     forced = conditions.interventions(net, do)
     after = bn.intervene(net, forced) if forced and (moral or cpdag or sampler.gibbs) else net
     shared = {"highlight": set(nodes.several(highlight)) or None, **look.options()}
+    shared |= chosen(positions=positions) | paper.options(net, tier, net.nodes(data="title"))
     if moral:
         diagram = bn.draw_moral(after, given=list(evidence), **shared)
     else:
@@ -165,12 +173,9 @@ def draw(
         if sampler.gibbs:
             panel["marginals"] = bn.gibbs(after, evidence, **sampler.options()).marginals()
         shared |= {"slices": False} if cpdag else {"slices": slices, "do": forced}
-        shared |= {"positions": positions, **roles.options(nodes)}
+        shared |= roles.options(nodes)
         diagram = bn.draw(graph, show=show, evidence=evidence, blanket=centre, **panel, **shared)
-    if output:
-        diagram.save(output, dpi=dpi, **chosen(max_size=max_size))
-    else:
-        print(diagram.to_dot(), end="")
+    paper.save(diagram, output, dpi=dpi, **chosen(max_size=max_size))
 
 
 def _pattern(net: "nx.DiGraph") -> "nx.DiGraph":

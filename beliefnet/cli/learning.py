@@ -20,6 +20,7 @@ from beliefnet.cli.options import (
     option,
     require,
 )
+from beliefnet.cli.paper import Paper, within
 from beliefnet.cli.printing import complain, counted, figure, print_table
 from beliefnet.cli.structure import print_network
 
@@ -135,6 +136,7 @@ def learn(
     max_iterations: MaxIterations = None,
     max_size: MaxSize = None,
     max_tree_size: MaxTreeSize = None,
+    paper: Paper,
     as_json: AsJson = False,
 ) -> None:
     """Learn a network, arcs and tables, from data.
@@ -158,8 +160,10 @@ def learn(
     if time_limit is not None and (posterior or bootstrap is not None):
         raise bn.ArgumentError("--time-limit is for one search, not --bootstrap or --posterior")
     check_outputs(table.table, model=output, picture=picture)
+    paper.check(picture, table.table, output, picture)
     frame = table.read()
     names = matching.Names(frame.columns, "column")
+    look = paper.options(frame.columns)
     columns = replace(columns, drop=[*(columns.drop or ()), *kinds.about_rows])
     data, preparation = kinds.dataset(frame, columns.select(names)), columns.options(names)
     constraints, fitting = knowledge.constraints(names), {"prior": prior_named(prior)}
@@ -184,10 +188,11 @@ def learn(
         net = bn.fit(confidence.averaged(threshold), data, **fitting)
     if output:
         bn.save(net, output)
+    look = within(net, look)
     if picture and confidence:
-        bn.draw_confidence(confidence, threshold=threshold).save(picture)
+        paper.save(bn.draw_confidence(confidence, threshold=threshold, **look), picture)
     elif picture:
-        bn.draw(net).save(picture)
+        paper.save(bn.draw(net, **look), picture)
     _print_learned(net, len(data), confidence, as_json)
 
 

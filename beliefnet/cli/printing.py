@@ -21,6 +21,7 @@ _OPTION = re.compile(
 )
 # These remedies name what only Python has.
 _REMEDIES = {
+    "boxes=False": "--no-boxes",
     "memory=False": "--no-memory",
     "and use the network of the strategy that it gives": "whose -o saves a network to use",
     "and draw that strategy": "which takes --order and --draw",

@@ -16,6 +16,7 @@ from beliefnet.cli.options import (
     load_model,
     option,
 )
+from beliefnet.cli.paper import Paper, Tiers
 from beliefnet.cli.printing import counted, joined, print_json, print_table, some, text_of
 
 if TYPE_CHECKING:
@@ -60,6 +61,9 @@ def compare(
     dags: Annotated[bool, flag("--dags", "Compare the arcs as they are, and add the SID.")] = False,
     picture: Picture = None,
     as_json: AsJson = False,
+    *,
+    tier: Tiers = None,
+    paper: Paper,
 ) -> None:
     """Count and list the differences between two structures.
 
@@ -73,12 +77,14 @@ def compare(
     from beliefnet.cli import matching
 
     check_outputs(learned, truth, picture=picture)
+    paper.check(picture, learned, truth, picture, tier=tier)
     ours, theirs = load_model(learned), load_model(truth)
     nodes = matching.Names(theirs)
     ours = bn.relabel(ours, {node: nodes.find(node) for node in ours if node not in theirs})
     found = bn.compare(ours, theirs, equivalence=not dags)
     if picture:
-        bn.draw_difference(ours, theirs, equivalence=not dags).save(picture)
+        look = paper.options(theirs, tier, [*ours.nodes(data="title"), *theirs.nodes(data="title")])
+        paper.save(bn.draw_difference(ours, theirs, equivalence=not dags, **look), picture)
     figures = {name: getattr(found, name) for name in ("shd", "precision", "recall", "f1")}
     figures |= {"sid": bn.intervention_distance(ours, theirs)} if dags else {}
     arcs = {name: getattr(found, name) for name in ("missing", "extra", "misoriented")}

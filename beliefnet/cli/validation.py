@@ -22,6 +22,7 @@ from beliefnet.cli.options import (
     option,
     require,
 )
+from beliefnet.cli.paper import Paper, Tiers
 from beliefnet.cli.printing import complain, counted, figure, joined, print_json, print_table
 
 if TYPE_CHECKING:
@@ -129,6 +130,8 @@ def check(
     criterion: Annotated[str, option("NAME", "For the arcs: a scorer, or a test.")] = "bic",
     test: Annotated[str | None, option("NAME", "For the claims: g2, chi2 or fisher-z.")] = None,
     picture: Picture = None,
+    tier: Tiers = None,
+    paper: Paper,
     kinds: Kinds,
     own_states: OwnStates = False,
     as_json: AsJson = False,
@@ -140,12 +143,14 @@ def check(
       beliefnet check asia.bif patients.csv --draw strengths.svg
     """
     check_outputs(model, table.table, picture=picture)
+    paper.check(picture, model, table.table, picture, tier=tier)
     g, data = model_and_data(model, table, kinds, own_states)
+    look = paper.options(g, tier, g.nodes(data="title"))
     strengths = bn.arc_strength(g, data, criterion=criterion)
     strengths = strengths.sort_values(ascending=strengths.name == "p_value", kind="stable")
     claims = bn.check_independencies(g, data, test=test)
     if picture:
-        bn.draw(g, strengths=strengths).save(picture)
+        paper.save(bn.draw(g, strengths=strengths, **look), picture)
     if as_json:
         listed = claims.assign(given=claims["given"].map(list)).to_dict("records")
         arcs = strengths.reset_index().to_dict("records")

@@ -18,7 +18,7 @@ from beliefnet._arrays import check_size
 from beliefnet._files import FilePath, write_whole
 from beliefnet._labels import Label
 from beliefnet.diagrams import renderer
-from beliefnet.diagrams.positions import Positions
+from beliefnet.diagrams.positions import Positions, positions_in
 from beliefnet.errors import ArgumentError, BeliefNetError, quietly, warn
 
 FORMATS = ("dot", "svg", "png", "pdf")
@@ -73,16 +73,7 @@ class Diagram:
         self._check_size(max_size)
         bare = self.to_pydot()
         bare.set_graph_defaults(label='""')  # each figure makes its own room for title and legend
-        found = laid_out(bare)
-        left, bottom, right, top = map(float, found["bb"].split(","))
-        points = {}
-        for own in found.get("objects", [])[found["_subgraph_cnt"] :]:
-            x, y = map(float, own["pos"].split(",")[:2])
-            points[self._nodes.get(own["name"], own["name"])] = (
-                round(x - left, 2),
-                round(top - y, 2),
-            )
-        return Positions(points, (round(right - left, 2), round(top - bottom, 2)))
+        return positions_in(laid_out(bare), self._nodes)
 
     def render(
         self, format: str = "svg", *, dpi: float = 200, max_size: int = MAX_FIGURE_SIZE

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 import networkx as nx
 import pandas as pd
@@ -67,8 +67,7 @@ def annotations_of(g: nx.Graph, look: Look) -> Annotations:
 def styling_of(look: Look) -> Styling:
     """An unknown option stays in, for the canvas to refuse."""
     others = Look.__optional_keys__ - Styling.__optional_keys__
-    styling: Any = {name: own for name, own in look.items() if name not in others}
-    return Styling(**styling)
+    return cast("Styling", {name: own for name, own in look.items() if name not in others})
 
 
 def engine_of(look: Styling) -> str | None:

@@ -16,7 +16,7 @@ from beliefnet.diagrams import style
 from beliefnet.diagrams.escaping import markup
 from beliefnet.diagrams.wording import state_labels
 
-_BAR_WIDTH, _BAR_HEIGHT = 60, 8  # points
+_BAR_WIDTH, _BAR_HEIGHT, _WIDE_GAP = 60, 8, 10  # points
 ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 
 
@@ -46,7 +46,13 @@ class Panels:
     ) -> str:
         """A table with one of `rows` for each configuration. Only those that fit are read."""
         configurations = islice(product(*map(state_labels, parents.values())), self.max_rows)
-        lines = [_line(parents, columns, style.BLUE), "<hr/>", *map(_line, configurations, rows)]
+        # Headings with spaces in them, such as bins, would run into one another.
+        gap = _WIDE_GAP if any(" " in str(own) for own in columns[:-1]) else None
+        lines = [
+            _line(parents, columns, style.BLUE, gap),
+            "<hr/>",
+            *map(_line, configurations, rows),
+        ]
         width = 2 * (len(parents) + len(columns)) - 1
         if (n := math.prod(map(len, parents.values())) - self.max_rows) > 0:
             note = f"{ELLIPSIS} {n:,} more row{'s' * (n > 1)}"
@@ -109,10 +115,17 @@ def panel(node: Label, lines: list[str], width: int) -> str:
     return f"<{table([heading, *lines], cellpadding=2, color=style.RULE)}>"
 
 
-def _line(conditions: Iterable[Label], entries: Iterable[Label], colour: str | None = None) -> str:
+def _line(
+    conditions: Iterable[Label],
+    entries: Iterable[Label],
+    colour: str | None = None,
+    gap: int | None = None,
+) -> str:
     left = [text(condition, "left", style.MUTED) for condition in conditions]
     right = [text(entry, "right", colour) for entry in entries]
-    return row([cell("").join([*left, *right])])  # empty cells widen the gaps between columns
+    return row(
+        [cell("", width=gap).join([*left, *right])]
+    )  # empty cells widen the gaps between columns
 
 
 def text(

@@ -58,7 +58,8 @@ EDGE: Attributes = {"color": LINE, "penwidth": 0.9, "arrowsize": 0.7, "fontsize"
 
 def group_box(number: int) -> Attributes:
     _, line, wash = GROUP_COLOURS[number % len(GROUP_COLOURS)]
-    return FRAME | {"color": line, "fillcolor": wash, "fontsize": GROUP_FONT_SIZE}
+    label = {"fontsize": GROUP_FONT_SIZE, "labelloc": "t", "labeljust": "l"}
+    return FRAME | label | {"color": line, "fillcolor": wash, "margin": 8}
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -11,6 +12,7 @@ from beliefnet._labels import Label, check_known, is_single
 from beliefnet.diagrams.bin_edges import edge_texts
 from beliefnet.errors import ArgumentError
 from beliefnet.graph.slices import name_of, slice_of
+from beliefnet.tables.cells import parse_intervals
 
 Captions: TypeAlias = Mapping[Label, Any] | Callable[[Label], Any] | bool | None
 
@@ -67,7 +69,7 @@ def state_labels(states: Iterable[Label]) -> list[str]:
     >>> state_labels(pd.IntervalIndex.from_breaks([0, 18, 65], closed="left"))
     ['0 – < 18', '18 – < 65']
     """
-    states = list(states)
+    states = _with_bins(list(states))
     bins = [state for state in states if isinstance(state, pd.Interval)]
     texts = _edges_of(bins)
     # An unbounded bin shows which side all are closed on, and then the others need not.
@@ -84,6 +86,8 @@ def statement(name: Label, state: Label, states: Sequence[Label] = ()) -> str:
     >>> statement("rain", "yes"), statement("age", pd.Interval(18, 65))
     ('rain = yes', '18 < age ≤ 65')
     """
+    if isinstance(state, str) and state in states:
+        state, states = (read := _with_bins(list(states)))[states.index(state)], read
     if not isinstance(state, pd.Interval):
         return f"{name} = {state}"
     texts = _edges_of([own for own in (state, *states) if isinstance(own, pd.Interval)])
@@ -91,6 +95,16 @@ def statement(name: Label, state: Label, states: Sequence[Label] = ()) -> str:
         return f"{name} {'' if len(ends) == 1 else '= '}{_range(state, texts, False)}"
     above, below = ("≤" if closed else "<" for closed in (state.closed_left, state.closed_right))
     return f"{texts[state.left]} {above} {name} {below} {texts[state.right]}"
+
+
+def _with_bins(states: list[Label]) -> list[Label]:
+    """Most model files keep bins only as text. Texts that do not join up may be pairs."""
+    are_texts = len(states) > 1 and all(type(own) is str for own in states)
+    if not (bins := parse_intervals(states) if are_texts else None):
+        return states
+    steps = pairwise(sorted(bins))
+    join_up = all(a.right == b.left and a.closed_right != b.closed_left for a, b in steps)
+    return bins if join_up else states
 
 
 def _ends(own: "pd.Interval[Any]") -> list[Any]:

@@ -1,5 +1,7 @@
 """Which canvas a figure gets, by its graph and its options."""
 
+from dataclasses import replace
+
 import networkx as nx
 
 from beliefnet._arguments import check_choice
@@ -12,6 +14,7 @@ from beliefnet.diagrams.layout.sliced import SlicedCanvas, is_in_columns, slices
 from beliefnet.diagrams.options import Look, annotations_of, engine_of, styling_of
 from beliefnet.diagrams.positions import Positions
 from beliefnet.errors import ArgumentError
+from beliefnet.graph.slices import name_of
 from beliefnet.network.markov import is_markov
 
 
@@ -36,19 +39,21 @@ def canvas_for(
         positions=points and not (columns and slices),
         tiers=said.tiers,
         slices=slices,
-        graph_attr=engine not in (None, "dot") and (points or said.tiers),
+        graph_attr=engine and (points or (said.tiers and engine != "dot")),
     )
-    if not said.tiers and (columns or not points) and (slices or not is_markov(g)):
-        found = slices_to_draw(g, slices, styling)
-        if found:
+    if (slices or not is_markov(g)) and (found := slices_to_draw(g, slices, styling)):
+        if not said.tiers and (columns or not points):
             return SlicedCanvas(found, continuous, said, numbered, columns, **styling)
+        said = replace(said, captions={node: str(name_of(node)) for node in g} | said.captions)
     if points:
         return PlacedCanvas(drawn, continuous, said, with_factors_placed(drawn, points), **styling)
-    if engine not in (None, "dot"):
+    if is_markov(g) and not (said.tiers or (said.groups and said.boxes)):
+        styling = with_springs(styling)
+    if (engine := engine_of(styling)) not in (None, "dot"):
         said.do_without_boxes(f"in the layout {engine!r}")
     elif said.tiers or said.wants_boxes:
         return RankedCanvas(drawn, continuous, said, **styling)
-    return Canvas(drawn, continuous, said, **with_springs(styling) if is_markov(g) else styling)
+    return Canvas(drawn, continuous, said, **styling)
 
 
 def _check_one_way(**ways: object) -> None:

@@ -9,9 +9,9 @@ from beliefnet._labels import Label
 from beliefnet.diagrams.canvas import Canvas
 from beliefnet.diagrams.diagram import laid_out
 from beliefnet.diagrams.layout.routes import Outline
+from beliefnet.diagrams.positions import POINTS
 from beliefnet.graph.positions import Point
 
-POINTS = 72  # to an inch
 MOST_OBSTACLES = 150  # for Graphviz's own routing, which takes cubic time
 _ROUND_SHAPES = ("ellipse", "oval", "circle", "doublecircle")
 
@@ -20,6 +20,13 @@ class FixedCanvas(Canvas):
     def _sizes(self) -> dict[Label, Outline]:
         named = dict(zip(self._ids, self._nodes.values(), strict=True))
         return dict(zip(self._nodes, self._measured(named), strict=True))
+
+    def _arrow_length(self) -> float:
+        return 10 * number_in(self._edge["arrowsize"], 1) + 1
+
+    def _has_own_arrows(self) -> bool:
+        """Our routes leave room for one arrow, at the head."""
+        return "dir" in self._edge or self._edge.get("arrowhead") == "none"
 
     def _measured(self, nodes: Mapping[str, Any]) -> list[Outline]:
         """Only Graphviz knows how large its fonts and tables are."""
@@ -39,7 +46,7 @@ class FixedCanvas(Canvas):
         ]
 
 
-def frame(name: str, low: complex, high: complex, **attributes: Any) -> pydot.Subgraph:
+def frame(name: str, low: complex, high: complex, /, **attributes: Any) -> pydot.Subgraph:
     bounds = as_dot(low, high).replace(" ", ",")
     return pydot.Subgraph(f"cluster_{name}", bb=bounds, **attributes)
 
@@ -47,6 +54,14 @@ def frame(name: str, low: complex, high: complex, **attributes: Any) -> pydot.Su
 def page(size: Point) -> pydot.Subgraph:
     """An unseen frame, which makes a figure as large as the one that it follows."""
     return frame("page", complex(0, -size[1]), complex(size[0], 0), style="invis", label='""')
+
+
+def number_in(attribute: object, default: float) -> float:
+    try:
+        number = float(str(attribute).strip('"').removesuffix("equally"))
+    except ValueError:
+        return default
+    return min(number, 100) if number > 0.02 else 0.02
 
 
 def as_dot(*points: complex) -> str:

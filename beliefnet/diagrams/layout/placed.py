@@ -14,13 +14,14 @@ from beliefnet.diagrams.escaping import quoted
 from beliefnet.diagrams.layout import room
 from beliefnet.diagrams.layout.fixed import MOST_OBSTACLES, FixedCanvas, as_dot, frame, page
 from beliefnet.diagrams.layout.routes import Outline, corners, extent
+from beliefnet.diagrams.layout.tracks import Tracks, as_place
 from beliefnet.diagrams.options import Annotations, Styling
 from beliefnet.diagrams.positions import Positions
 from beliefnet.errors import ArgumentError
 from beliefnet.graph.positions import Point, as_point, positions_of
 
 _PADDING = 7.5  # points round a group's nodes: just under Graphviz's own, so that its boxes fit
-_GROWTH = (1, 1.2, 1.5, 2)  # that is tried, to make room for boxes
+_GROWTH = (1, 1.1, 1.2, 1.35, 1.5, 1.75, 2)  # that is tried, to make room for boxes
 
 
 def positions_to_draw(g: nx.Graph, wanted: Any) -> dict[Label, Point]:
@@ -28,12 +29,12 @@ def positions_to_draw(g: nx.Graph, wanted: Any) -> dict[Label, Point]:
     if isinstance(wanted, Diagram):
         wanted = wanted.positions()
     if isinstance(wanted, Positions):
-        check_known((node for node in wanted if node not in wanted.drawn), g)
+        check_known((node for node in wanted if node not in wanted.drawing.nodes), g)
         if len(g) and not any(node in g for node in wanted):
             raise ArgumentError(
                 f"positions is of a figure with none of these nodes; it has {listing(wanted)}"
             )
-        return Positions({node: _checked(node, wanted[node]) for node in wanted}, wanted.size)
+        return Positions({node: _checked(node, wanted[node]) for node in wanted}, wanted.drawing)
     if isinstance(wanted, Mapping):
         check_known(wanted, g)
         return {node: _checked(node, own) for node, own in wanted.items()}
@@ -70,9 +71,9 @@ class PlacedCanvas(FixedCanvas):
         **styling: Unpack[Styling],
     ) -> None:
         super().__init__(g, continuous, said, **styling)
-        self._page = points.size if isinstance(points, Positions) else None
-        places = {node: complex(x, -y) for node, (x, y) in points.items() if node in g}
-        self._places = room.distinct(places, rescale=not self._page) if places else {}
+        self._earlier = points.drawing if isinstance(points, Positions) else None
+        places = {node: as_place(own) for node, own in points.items() if node in g}
+        self._places = room.distinct(places, rescale=not self._earlier) if places else {}
 
     def _arrange(self) -> list[pydot.Subgraph]:
         if not self._places:
@@ -81,16 +82,29 @@ class PlacedCanvas(FixedCanvas):
         drawn = nx.empty_graph(nodes)
         drawn.add_edges_from((nodes[tail], nodes[head]) for tail, head in sorted(self._edges))
         placed = {node: sizes[node]._replace(centre=own) for node, own in self._places.items()}
-        kept = self._page if self._page and room.fits(placed, drawn.edges) else None
+        kept = self._earlier if self._earlier and room.fits(placed, drawn.edges) else None
         if not kept:
-            placed = room.stretched(placed, *room.stretch(placed.values(), evenly=not self._page))
+            placed = room.stretched(
+                placed, *room.stretch(placed.values(), evenly=not self._earlier)
+            )
         outlines = room.completed(drawn, placed, sizes)
         growth, boxes = self._boxes(outlines, (1,) if kept and not self._said.boxes else _GROWTH)
-        self._graph |= {"layout": "nop", "esep": '"+4"'}
+        self._graph |= {"layout": "nop2", "esep": '"+4"'}  # it routes the arcs that have no place
         self._graph["splines"] = "true" if len(nodes) <= MOST_OBSTACLES else "line"
         for node, own in outlines.items():
             self._nodes[node]["pos"] = as_dot(growth * own.centre)
-        return [page(kept), *boxes] if kept and growth == 1 else boxes
+        if not kept or growth > 1:
+            return boxes
+        if "splines" not in self._own_graph:
+            self._follow(Tracks(kept, outlines))
+        return [page(kept.size), *boxes]
+
+    def _follow(self, tracks: Tracks) -> None:
+        nodes = list(self._nodes)
+        for (tail, head), edge in self._edges.items():
+            if not (self._has_own_arrows() or "arrowhead" in edge):
+                arrow = 0 if edge.get("dir") == "none" else self._arrow_length()
+                edge |= tracks.follow(nodes[tail], nodes[head], arrow)
 
     def _boxes(
         self, outlines: dict[Label, Outline], growths: tuple[float, ...]
@@ -119,8 +133,8 @@ class PlacedCanvas(FixedCanvas):
 
 def _box_round(members: list[Outline], label: Outline) -> Outline:
     low, high = extent([corner for own in members for corner in corners(own, _PADDING)])
-    high += 1j * label.height
-    width = max((high - low).real, label.width + _PADDING)
+    high += 1j * (label.height + _PADDING)
+    width = max((high - low).real, label.width + 2 * _PADDING)
     return Outline((low + high) / 2, width, (high - low).imag, False)
 
 
@@ -130,6 +144,7 @@ def _meet(one: Outline, other: Outline) -> bool:
 
 
 def _cluster(number: int, label: Label, box: Outline, size: Outline) -> pydot.Subgraph:
-    spot = box.centre + 0.5j * (box.height - size.height - _PADDING)
+    left, top = size.width - box.width + 2 * _PADDING, box.height - size.height - _PADDING
+    spot = box.centre + complex(left, top) / 2
     look = style.group_box(number) | {"label": quoted(label), "lp": as_dot(spot)}
     return frame(str(number), *corners(box), **look)

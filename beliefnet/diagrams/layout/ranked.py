@@ -15,6 +15,7 @@ from beliefnet.diagrams.escaping import quoted
 
 class RankedCanvas(Canvas):
     def _arrange(self) -> list[pydot.Subgraph]:
+        self._graph["newrank"] = "true"  # the older ranking takes a tier's nodes out of their boxes
         return [*self._boxes(), *self._ranks()]
 
     def _boxes(self) -> list[pydot.Subgraph]:
@@ -30,14 +31,18 @@ class RankedCanvas(Canvas):
         tiers = [[self._position[node] for node in tier] for tier in self._said.tiers]
         if not tiers:
             return []
-        self._graph["newrank"] = "true"  # the older ranking takes a tier's nodes out of their boxes
+        self.spread_ranks()
         leader = {i: i for i in self._position.values()} | {i: t[0] for t in tiers for i in t}
         steps = [*pairwise(tier[0] for tier in tiers)]
         arcs = {arc: (leader[arc[0]], leader[arc[1]]) for arc in sorted(self._edges)}
-        against = _closing_cycles(steps, arcs.values())
+        # Arcs into tiers come last, so that a node in no tier stays after its parents.
+        tiered = {tier[0] for tier in tiers}
+        against = _closing_cycles(steps, sorted(arcs.values(), key=lambda arc: arc[1] in tiered))
         for arc, (tail, head) in arcs.items():
-            if tail == head or (tail, head) in against:
-                self._edges[arc] |= {"constraint": "false"}
+            if tail == head:
+                self._lay_flat(arc)
+            elif (tail, head) in against:
+                self._turn(arc)
         # Unseen edges keep the tiers in order.
         order = pydot.Subgraph("tiers")
         for tail, head in steps:
@@ -46,6 +51,22 @@ class RankedCanvas(Canvas):
             self._subgraph(f"tier_{i}", own, rank="same") for i, own in enumerate(self._said.tiers)
         )
         return [*ranks, order]
+
+    def _lay_flat(self, arc: tuple[int, int]) -> None:
+        """Graphviz can fail to make room for a label within a rank, so it goes on last."""
+        if label := (self._edge | self._edges[arc]).get("label"):
+            self._edges[arc] |= {"label": '""', "xlabel": label, "minlen": 2}
+
+    def _turn(self, arc: tuple[int, int]) -> None:
+        """Write an arc from its head to its tail, and leave its arrow where it was."""
+        own = self._edges.pop(arc)
+        look = self._edge | own
+        way = str(look.get("dir", "forward"))
+        self._edges[arc[1], arc[0]] = own | {
+            "dir": {"forward": "back", "back": "forward"}.get(way, way),
+            "arrowhead": look.get("arrowtail", "normal"),
+            "arrowtail": look.get("arrowhead", "normal"),
+        }
 
     def _subgraph(self, name: str, nodes: Iterable[Label], **attributes: Any) -> pydot.Subgraph:
         subgraph = pydot.Subgraph(name, **attributes)
@@ -57,7 +78,7 @@ class RankedCanvas(Canvas):
 def _closing_cycles(
     steps: list[tuple[int, int]], arcs: Iterable[tuple[int, int]]
 ) -> set[tuple[int, int]]:
-    """The arcs to leave out of the ranking, or Graphviz might break a cycle at one of `steps`."""
+    """The arcs to turn round, or Graphviz might break a cycle at one of `steps`."""
     kept, closing = nx.DiGraph(steps), set()
     for tail, head in arcs:
         if tail in kept and head in kept and nx.has_path(kept, head, tail):

@@ -13,11 +13,19 @@ from beliefnet._labels import Label
 from beliefnet.diagrams import style
 from beliefnet.diagrams.diagram import MAX_FIGURE_SIZE
 from beliefnet.diagrams.layout import room
-from beliefnet.diagrams.layout.fixed import MOST_OBSTACLES, POINTS, FixedCanvas, as_dot, frame, page
+from beliefnet.diagrams.layout.fixed import (
+    MOST_OBSTACLES,
+    FixedCanvas,
+    as_dot,
+    frame,
+    number_in,
+    page,
+)
 from beliefnet.diagrams.layout.routes import Outline, Route, Router
 from beliefnet.diagrams.layout.timeline import CAPTION_HEIGHT, Spacing, Timeline
+from beliefnet.diagrams.layout.tracks import as_place
 from beliefnet.diagrams.options import Annotations, Styling, engine_of
-from beliefnet.diagrams.positions import Positions
+from beliefnet.diagrams.positions import POINTS, Positions
 from beliefnet.errors import InvalidNetworkError
 from beliefnet.graph.slices import Slices, name_of, slice_of
 
@@ -78,20 +86,19 @@ class SlicedCanvas(FixedCanvas):
         return f"t \N{MINUS SIGN} {lag}" if lag else "t"
 
     def _arrange(self) -> list[pydot.Subgraph]:
-        sizes, pages = self._sizes(), []
+        sizes = self._sizes()
+        pages: list[pydot.Subgraph] = []
         if self._earlier:
             sizes, pages = self._following(self._earlier, sizes)
         timeline = Timeline(self._slices, sizes, self._spacing(), are_placed=bool(self._earlier))
         self._graph["layout"] = "nop2"  # which keeps the places of nodes and edges
         for node, own in timeline.outlines.items():
             self._nodes[node]["pos"] = as_dot(own.centre)
-        # Our routes leave room for one arrow, at the head.
-        own_arrows = "dir" in self._edge or self._edge.get("arrowhead") == "none"
         for (tail, head), route in timeline.routes.items():
             edge = self._edges[self._position[tail], self._position[head]]
             if slice_of(tail) is None and self._edge["color"] == style.LINE:
                 edge.setdefault("color", style.RULE)  # these recur, and would drown the others
-            if (route.is_blocked or own_arrows) and len(self._nodes) <= MOST_OBSTACLES:
+            if (route.is_blocked or self._has_own_arrows()) and len(self._nodes) <= MOST_OBSTACLES:
                 self._graph["splines"] = "true"  # Graphviz routes what has no position
             else:
                 edge |= self._placed(route, (self._edge | edge).get("label"), timeline.router)
@@ -101,10 +108,7 @@ class SlicedCanvas(FixedCanvas):
         self, earlier: Positions, sizes: dict[Label, Outline]
     ) -> tuple[dict[Label, Outline], list[pydot.Subgraph]]:
         """The nodes at an earlier figure's places, and its page unless they had to be spread."""
-        placed = {
-            node: own._replace(centre=complex(*earlier[node]).conjugate())
-            for node, own in sizes.items()
-        }
+        placed = {node: own._replace(centre=as_place(earlier[node])) for node, own in sizes.items()}
         widths: dict[int | None, float] = {}
         for node, own in sizes.items():
             widths[slice_of(node)] = max(widths.get(slice_of(node), 0), own.width + _FRAME_ROOM)
@@ -113,13 +117,13 @@ class SlicedCanvas(FixedCanvas):
             for node, own in placed.items()
         }
         if room.fits(framed, self._slices.graph.edges):
-            return placed, [page(earlier.size)]
+            return placed, [page(earlier.drawing.size)]
         return room.stretched(placed, *room.stretch(framed.values(), evenly=False)), []
 
     def _placed(self, route: Route, label: object, router: Router) -> style.Attributes:
         if not label:
             return {"pos": _spline(route)}
-        size = _number(self._edge["fontsize"], 9)
+        size = number_in(self._edge["fontsize"], 9)
         width = 0.55 * size * len(str(label).strip('" ')) + 4
         return {"pos": _spline(route), "lp": as_dot(router.place_label(route, width, size + 2))}
 
@@ -145,24 +149,16 @@ class SlicedCanvas(FixedCanvas):
         passing = [u for u, _ in arcs if slice_of(u) != last - 1]
         steep = [u for u, v in arcs if slice_of(u) == last - 1 and u[0] != v[0]]
         labelled = any("label" in edge for edge in self._edges.values())
-        rows = _number(self._graph["ranksep"], 0) + 0.12 * (
+        rows = number_in(self._graph["ranksep"], 0) + 0.12 * (
             labelled or (last > 1 and bool(passing))
         )
         frames = 0.45 + 0.09 * min(len(steep) + len(passing), 10) + 0.4 * labelled
         return Spacing(
-            _number(self._own_graph.get("ranksep"), rows) * POINTS,
-            _number(self._own_graph.get("nodesep"), frames) * POINTS,
-            10 * _number(self._edge["arrowsize"], 1) + 1,
+            number_in(self._own_graph.get("ranksep"), rows) * POINTS,
+            number_in(self._own_graph.get("nodesep"), frames) * POINTS,
+            self._arrow_length(),
             self._direction,
         )
-
-
-def _number(attribute: object, default: float) -> float:
-    try:
-        number = float(str(attribute).strip('"').removesuffix("equally"))
-    except ValueError:
-        return default
-    return min(number, 100) if number > 0.02 else 0.02
 
 
 def _spline(route: Route) -> str:
