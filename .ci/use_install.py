@@ -45,6 +45,10 @@ def check_main_job():
         assert mark in Path(f"melons.{suffix}").read_bytes()
     command = [Path(sys.prefix, "bin", "beliefnet"), "info", "melons.json"]
     assert "7 nodes" in subprocess.check_output(command, text=True)
+    bn.explore(net, evidence={"texture": "clear"}).save("melons.html")
+    page = Path("melons.html").read_text(encoding="utf-8")
+    for mark in ("see.texture=clear", "class Tree", "#drawing"):  # data, script and style
+        assert mark in page, f"the page lacks {mark}"
 
 
 check_that_nothing_is_writable()

@@ -22,6 +22,7 @@ TOPICS = (
     "classifiers",
     "mcmc",
     "files",
+    "page",
     "scale",
     "startup",
 )

@@ -19,6 +19,7 @@ from beliefnet.cli import (
     inference,
     joint,
     learning,
+    page,
     structure,
     temporal_inference,
     temporal_learning,
@@ -56,6 +57,7 @@ for _command in (
     structure.info,
     files.convert,
     files.draw,
+    page.explore,
 ):
     app.command()(with_option_groups(_command))
 

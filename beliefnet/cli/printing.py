@@ -22,6 +22,9 @@ _OPTION = re.compile(
 # These remedies name what only Python has.
 _REMEDIES = {
     "boxes=False": "--no-boxes",
+    'draw it with show="marginals"': "use draw --show marginals",
+    "explore decide(net).network": "explore the network that decide -o saves",
+    "bin the data with discretize and fit again": "learn it without --continuous",
     "memory=False": "--no-memory",
     "and use the network of the strategy that it gives": "whose -o saves a network to use",
     "and draw that strategy": "which takes --order and --draw",

@@ -2,8 +2,12 @@
 
 import shutil
 from contextlib import contextmanager
+from urllib.parse import urlencode
 
 import numpy as np
+
+import beliefnet as bn
+from beliefnet.graph.dag import topological_order
 
 NO_BROWSER = "no Chromium on PATH; on Debian, apt-get install chromium"
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -37,8 +41,6 @@ class Reader:
     """`tab` is a Playwright page or frame that holds the page of `net`."""
 
     def __init__(self, tab, net):
-        from beliefnet.graph.dag import topological_order
-
         self.tab, self.net, self.nodes = tab, net, list(topological_order(net))
 
     def card(self, node):
@@ -66,3 +68,23 @@ class Reader:
         self.tab.locator("#ranking", has_not_text="Working").wait_for()
         rows = self.tab.locator("#ranking li").evaluate_all("(all) => all.map((li) => li.dataset)")
         return {self.nodes[int(own["node"])]: float(own["value"]) for own in rows}
+
+    def check(self, evidence=None, do=None):
+        """That the page shows Python's answers: to 1e-9, or to that share of a measurement's sd."""
+        shown = self.beliefs()
+        for node, own in bn.marginals(self.net, evidence, do=do, variables=list(self.net)).items():
+            if self.net.nodes[node]["cpt"].states:
+                np.testing.assert_allclose(shown[node], own, rtol=0, atol=1e-9, err_msg=str(node))
+            else:
+                np.testing.assert_allclose(shown[node], [own.mean, own.sd], 1e-13, 1e-9 * own.sd)
+
+
+def address(evidence=(), do=(), **more):
+    """For labels that are their own keys."""
+    fields = [
+        (f"{verb}.{node}", one)
+        for verb, findings in (("see", evidence), ("do", do))
+        for node, value in dict(findings).items()
+        for one in (value if isinstance(value, list) else [value])
+    ]
+    return urlencode([*fields, *more.items()]) or "none"

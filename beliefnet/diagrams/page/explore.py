@@ -69,4 +69,9 @@ def explore(
         "measures": MEASURES._asdict(),
         "materialShare": MATERIAL_SHARE,
     }
-    return Page(printable(title or net.name or "Bayesian network"), network | scenery)
+    return Page(printable(title or own_title(net) or "Bayesian network"), network | scenery)
+
+
+def own_title(net: nx.DiGraph) -> str | None:
+    """Many BIF files call their network "unknown"."""
+    return None if net.name == "unknown" else net.name

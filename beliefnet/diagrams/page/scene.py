@@ -20,7 +20,8 @@ _EMPTY_BOX = {"label": '""', "style": "filled", "fixedsize": "true"}
 class Scene:
     def __init__(self, net: nx.DiGraph, look: Look) -> None:
         self._net, self._said = net, annotations_of(net, look)
-        self._canvas = canvas_for(net, set(), look | {"legend": False})
+        spacing = {"ranksep": _rank_separation(net)}
+        self._canvas = canvas_for(net, set(), look | {"legend": False, "graph_attr": spacing})
 
     def name(self, node: Label, key: str) -> str:
         return str(self._canvas.name(node)) if node in self._said.captions else key
@@ -43,7 +44,6 @@ class Scene:
 
     def _picture(self, cards: Mapping[Label, Record]) -> bytes:
         canvas, numbers = self._canvas, {node: number for number, node in enumerate(cards)}
-        canvas.spread_ranks()
         for node, card in cards.items():
             size = {side: f"{card[side] / POINTS:.4f}" for side in ("width", "height")}
             canvas.mark([node], Mark(None, {"id": f"card{numbers[node]}", **size, **_EMPTY_BOX}))
@@ -51,6 +51,12 @@ class Scene:
             name = f"arc{numbers[tail]}_{numbers[head]}"
             canvas.edge(tail, head, style.PLAIN, directed=True, id=name)
         return canvas.diagram().render("svg")
+
+
+def _rank_separation(net: nx.DiGraph) -> float:
+    """In inches. The arcs of a wide, shallow network need height, or they run together."""
+    flatness = len(net) / (nx.dag_longest_path_length(net, weight=None) + 1) ** 2
+    return round(float(np.clip(0.5 * flatness, 0.5, 3)), 2)
 
 
 def _shape(part: Element, tag: str) -> dict[str, str]:

@@ -16,8 +16,8 @@ export function curveOf(node, { padding, row, curve }) {
   const [left, right, floor] = [padding, node.width - padding, curve - 14];
   const text = (kind, x, y) => svg("text", { class: kind, x, y });
   const parts = {
-    earlier: svg("path", { class: "earlier" }),
     density: svg("path", { class: "density" }),
+    earlier: svg("path", { class: "earlier" }),
     low: text("tick", left, floor + 11),
     high: text("tick number", right, floor + 11),
     mean: text("mean", left, curve + row - 6),

@@ -32,8 +32,8 @@ export function inWords(node, { verb, value }) {
   return verb === "do" ? `do(${text})` : text;
 }
 
-export function allInWords(nodes, findings) {
-  return [...findings].map(([node, finding]) => inWords(nodes[node], finding)).join(", ");
+export function eachInWords(nodes, findings) {
+  return [...findings].map(([node, finding]) => inWords(nodes[node], finding));
 }
 
 /** A node's Markov blanket, once the arcs into the nodes that were set have been cut. */

@@ -46,6 +46,13 @@ export class Inspector {
     );
   }
 
+  /** Where the panel is short, as on a phone, the details would be out of sight. */
+  scrollTo() {
+    const panel = byId("details").parentElement;
+    const depth = byId("details").offsetTop; // 0 while they are hidden
+    panel.scrollTop = depth > panel.clientHeight / 3 ? depth : 0;
+  }
+
   #belief(node) {
     const { states } = this.nodes[node];
     const belief = this.session.answer?.beliefs[node];

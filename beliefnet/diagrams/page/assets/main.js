@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { controlAt, Drawing } from "./drawing.js";
 import { askValue } from "./entry.js";
-import { inWords, toggled, withFinding } from "./findings.js";
+import { eachInWords, toggled, withFinding } from "./findings.js";
 import { Regressions } from "./gaussian.js";
 import { Inspector } from "./inspector.js";
 import { enableKeys } from "./keyboard.js";
@@ -47,6 +47,7 @@ const actions = {
     const left = byId("details").contains(document.activeElement) && picked === null;
     if (left) drawing.cards[session.view.picked].heading.focus({ preventScroll: true });
     session.change({ picked });
+    inspector.scrollTo();
   },
   visit(node) {
     actions.pick(node);
@@ -67,7 +68,7 @@ const actions = {
   zoomIn: () => viewport.zoom(ZOOM_STEP),
   zoomOut: () => viewport.zoom(1 / ZOOM_STEP),
   save() {
-    const statements = [...session.view.findings].map(([node, own]) => inWords(nodes[node], own));
+    const statements = eachInWords(nodes, session.view.findings);
     const verdict = session.answer ? [] : ["This evidence is impossible"];
     saveDrawing(document.title, network.bounds, [...verdict, ...statements]);
   },

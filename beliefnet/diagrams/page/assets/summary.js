@@ -2,10 +2,11 @@
 
 import { summaryOf } from "./curve.js";
 import { button, byId, html, refill, write } from "./dom.js";
-import { allInWords, inWords } from "./findings.js";
+import { eachInWords, inWords, withFinding } from "./findings.js";
 import { probabilityText, smallProbability } from "./numerals.js";
 
 const MOST_NAMED = 4;
+const MOST_BLAMED = 40; // findings; each takes a propagation to clear
 
 export function showSummary({ nodes, materialShare }, session, actions) {
   const { view: { findings }, answer, ignored } = session;
@@ -19,7 +20,7 @@ export function showSummary({ nodes, materialShare }, session, actions) {
   byId("undo").setAttribute("aria-disabled", !session.canUndo);
   write(byId("likelihood"), likelihoodText(findings, answer));
   byId("impossible").hidden = Boolean(answer);
-  write(byId("contradiction"), answer ? "" : contradiction(nodes, findings));
+  write(byId("contradiction"), answer ? "" : contradiction(nodes, findings, session.engine));
   const resting = nodes.filter((_, node) => answer?.unseen[node] >= materialShare);
   write(
     byId("unseen"),
@@ -45,7 +46,7 @@ export function announce(nodes, { view: { findings, picked }, answer, before }) 
   const belief = answer.beliefs[node];
   const texts = states?.map((own, state) => `${own.name} ${probabilityText(belief[state])}`);
   const now = `${name} is now ${(texts ?? summaryOf(belief)).join(", ")}.`;
-  write(byId("spoken"), `Evidence: ${allInWords(nodes, findings) || "none"}. ${now}`);
+  write(byId("spoken"), `Evidence: ${eachInWords(nodes, findings).join(", ") || "none"}. ${now}`);
 }
 
 function movement(now, was) {
@@ -61,10 +62,18 @@ function likelihoodText(findings, answer) {
   return `Probability of what was seen${given}: ${smallProbability(answer.logEvidence)}`;
 }
 
-function contradiction(nodes, findings) {
-  const [node, finding] = [...findings].at(-1);
-  const others = findings.size > 1 ? " together with the other findings" : "";
-  return `This evidence is impossible: ${inWords(nodes[node], finding)} cannot happen${others}.`;
+/** It names findings that clash, of which none could be spared. */
+function contradiction(nodes, findings, engine) {
+  if (findings.size > MOST_BLAMED) return "This evidence is impossible.";
+  let clash = findings;
+  for (const node of findings.keys()) {
+    const fewer = withFinding(clash, node, null);
+    if (!engine.answer(fewer)) clash = fewer;
+  }
+  const words = new Intl.ListFormat("en-GB").format(eachInWords(nodes, clash));
+  return `This evidence is impossible: ${words} cannot ${
+    clash.size > 1 ? "hold together" : "happen"
+  }.`;
 }
 
 function some(texts) {
