@@ -1,7 +1,7 @@
-"""Build the wheel, and use it as a locked-down server would.
+"""Install the wheel and the checkout's git URL, and use each as a locked-down server would.
 
-The install is outside the checkout and read-only, PATH is empty and no home can be written to.
-Give a requirement, such as git+file:///path/to/checkout, to check that in place of the wheel.
+An install is outside the checkout and read-only, PATH is empty and no home can be written to.
+Give requirements, such as the path of a wheel, to check those in their place.
 """
 
 import os
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -19,21 +20,47 @@ PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 WITHOUT_PRIVILEGES = ["--bounding-set=-all", "--inh-caps=-all", "--no-new-privs"]
 
 
-def main(requirement=None):
+def main(*requirements):
     with tempfile.TemporaryDirectory() as temporary:
-        install, work = Path(temporary, "install"), Path(temporary, "work")
-        venv.create(install, symlinks=True)
-        python = install / "bin" / "python"
-        requirement = requirement or build_wheel(Path(temporary))
-        run(*PIP, "--python", python, "install", "--no-compile", requirement)
-        work.mkdir()
-        shutil.copy(ROOT / ".ci" / "use_install.py", work)
-        run("chmod", "-R", "a-w", install)
+        folder, installs = Path(temporary), []
+        for requirement in requirements or [build_wheel(folder), *git_url()]:
+            installs.append(install(requirement, folder / f"install-{len(installs)}", installs[:1]))
+        run("chmod", "-R", "a-w", *installs)
         try:
-            run(*unprivileged(), python, "use_install.py", cwd=work, env=bare_environment(install))
+            with ThreadPoolExecutor() as pool:  # side by side, since each compiles its kernels
+                list(pool.map(use, installs))
         finally:
-            run("chmod", "-R", "u+w", install)
-    print("The install works.")
+            run("chmod", "-R", "u+w", *installs)
+    print("Every install works.")
+
+
+def install(requirement, prefix, lenders):
+    """A new environment. To save time, it takes its dependencies from any `lenders`."""
+    venv.create(prefix, symlinks=True)
+    alone = ["--no-deps"] if lenders else []
+    run(*PIP, "--python", prefix / "bin" / "python", "install", "--no-compile", *alone, requirement)
+    for lender in lenders:
+        (site_packages(prefix) / "lent.pth").write_text(str(site_packages(lender)))
+    return prefix
+
+
+def use(prefix):
+    with tempfile.TemporaryDirectory() as work:
+        shutil.copy(ROOT / ".ci" / "use_install.py", work)
+        command = [*unprivileged(), prefix / "bin" / "python", "use_install.py"]
+        run(*command, cwd=work, env=bare_environment(prefix))
+
+
+def site_packages(prefix):
+    return next(prefix.glob("lib/python*/site-packages"))
+
+
+def git_url():
+    """That of the last commit. A copy of the source without its history has none."""
+    if (ROOT / ".git").exists():
+        return [f"git+{ROOT.as_uri()}"]
+    print("This is not a git checkout, so only the wheel is checked.")
+    return []
 
 
 def build_wheel(folder):

@@ -82,9 +82,10 @@ def test_impossible_evidence_is_what_python_finds_impossible(visit):
 
 def test_evidence_too_unlikely_for_a_float_can_still_cancel(visit):
     """Half of the witnesses put one state at 1e-600 of the other, and the rest put it back."""
-    cause, rows = bn.CPT("cause", "ab", [0.3, 0.7]), np.array([[1e-30, 1], [1, 1e-30]])
-    witnesses = [bn.CPT(f"w{i:02}", "ab", rows, {"cause": "ab"}) for i in range(40)]
-    evidence = {own.node: "ab"[i < 20] for i, own in enumerate(witnesses)}
+    states = ["a", "b"]
+    cause, rows = bn.CPT("cause", states, [0.3, 0.7]), np.array([[1e-30, 1], [1, 1e-30]])
+    witnesses = [bn.CPT(f"w{i:02}", states, rows, {"cause": states}) for i in range(40)]
+    evidence = {own.node: states[i < 20] for i, own in enumerate(witnesses)}
     reader = visit(bn.from_cpts([cause, *witnesses]), address(evidence))
     assert reader.beliefs()["cause"] == pytest.approx([0.3, 0.7], abs=1e-9)
     assert reader.text("#likelihood").endswith(" 1.00e-600")

@@ -19,12 +19,12 @@ def contents(page):
 
 
 def coins(n):
-    return bn.from_cpts(bn.CPT(i, "ht", [0.5, 0.5]) for i in range(n))
+    return bn.from_cpts(bn.CPT(i, ["h", "t"], [0.5, 0.5]) for i in range(n))
 
 
 REFUSED = {
     "both discrete.*discretize": lambda: random_hybrid(0),
-    "Distribution 'x'.*binned": lambda: bn.from_cpts([bn.Distribution("x", lambda: None)]),
+    "Distribution 'x'.*binned": lambda: bn.from_cpts([bn.Distribution("x", lambda: None, [])]),
     "decisions.*decide": oil,
     "Markov.*draw": lambda: bn.to_markov(bn.datasets.load_asia()),
     "dynamic.*unroll": bn.datasets.load_umbrella,
@@ -72,6 +72,7 @@ def test_what_is_too_large_is_refused(make, options, message):
     ("options", "message"),
     [
         ({"evidence": {"either": "no", "tub": "yes"}}, "probability zero"),
+        ({"evidence": {"either": "no"}, "do": {"lung": "yes"}}, "probability zero"),
         ({"evidence": {"xrya": "yes"}}, "xray"),
         ({"evidence": {"xray": "maybe"}}, "maybe"),
         ({"evidence": ["xray"]}, "dict"),

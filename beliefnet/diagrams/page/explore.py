@@ -17,7 +17,7 @@ from beliefnet.diagrams.page.scene import Scene
 from beliefnet.diagrams.wording import Captions
 from beliefnet.errors import quietly
 from beliefnet.inference.numbering import Evidence
-from beliefnet.inference.queries import log_evidence
+from beliefnet.inference.queries import query
 from beliefnet.inference.unseen import MATERIAL_SHARE
 
 #: The default limit on the entries of a page's tree. Each takes 8 bytes in the browser, or more.
@@ -54,7 +54,7 @@ def explore(
     keys = dict(zip(conditionals, keys_of(conditionals), strict=True))
     start = address_of(conditionals, keys, evidence, do)
     if start:  # for its refusal of evidence that is impossible, or at odds with `do`
-        quietly(log_evidence)(net, evidence, do=do)
+        quietly(query)(net, next(iter(conditionals)), evidence, do=do)
 
     look = Look(captions=captions, positions=positions, tiers=tiers, groups=groups)
     scene = Scene(net, look if direction is None else look | {"direction": direction})
