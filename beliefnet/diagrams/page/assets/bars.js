@@ -4,6 +4,7 @@ import { assign, fitted, svg, write } from "./dom.js";
 import { changeText, probabilityText } from "./numerals.js";
 
 const BAR_HEIGHT = 12;
+const NOTICED = 4; // points
 
 /** The node's `controls`, and how to `show` a belief in them. */
 export function barsOf(node, { padding, row, bar, number }) {
@@ -31,15 +32,23 @@ export function barsOf(node, { padding, row, bar, number }) {
     return { name, control, parts };
   });
 
+  /** Each animation costs time, so only a move that would be noticed gets one. */
+  function resize(strip, share, mayGlide) {
+    const [from, to] = [Number(strip.getAttribute("width")), Number((bar * share).toFixed(1))];
+    if (from === to) return;
+    strip.classList.toggle("gliding", mayGlide && Math.abs(to - from) > NOTICED);
+    assign(strip, { width: to });
+  }
+
   function show(belief, before, finding) {
     rows.forEach(({ name, control, parts }, state) => {
       const p = belief?.[state] ?? 0;
       const was = belief && !finding ? before[state] : p;
       const [text, change] = [belief ? probabilityText(p) : "–", changeText(p - was)];
       const isLong = p >= 0.5;
-      assign(parts.lost, { width: (bar * was).toFixed(2) });
-      assign(parts.bar, { width: (bar * p).toFixed(2) });
-      assign(parts.kept, { width: (bar * Math.min(p, was)).toFixed(2) });
+      resize(parts.lost, was > p ? was : 0, false);
+      resize(parts.bar, p, true);
+      resize(parts.kept, Math.min(p, was), was > p);
       assign(parts.change, {
         class: isLong ? "change on-bar" : "change",
         x: isLong ? left + 3 : left + bar - 3,
