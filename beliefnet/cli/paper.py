@@ -106,19 +106,20 @@ def within(nodes: Container["Label"], options: dict[str, Any]) -> dict[str, Any]
 
 
 def _as_json(positions: "Positions") -> str:
-    size, nodes, arcs = positions.drawing
+    size, nodes, arcs, frames = positions.drawing
     parts = {
         "positions": {str(node): point for node, point in positions.items()},
         "size": size,
         "nodes": {str(node): own for node, own in nodes.items()},
         "arcs": [[str(tail), str(head), *track] for (tail, head), track in arcs.items()],
+        "frames": frames,
     }
     lines = (f'"{name}": {json.dumps(own, ensure_ascii=False)}' for name, own in parts.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def _read_positions(path: Path, names: "Names") -> "Positions":
-    from beliefnet.diagrams.positions import Drawing, Positions, Track
+    from beliefnet.diagrams.positions import Drawing, Frame, Positions, Track
 
     try:
         saved = json.loads(path.read_bytes())
@@ -131,7 +132,8 @@ def _read_positions(path: Path, names: "Names") -> "Positions":
             if len(on) > 1 and len(on) % 3 == 1
         }
         points = {names.find(name): own for name, own in saved["positions"].items()}
-        return Positions(points, Drawing(_point(saved["size"]), nodes, arcs))
+        frames = [Frame(*map(_point, own)) for own in saved["frames"]]
+        return Positions(points, Drawing(_point(saved["size"]), nodes, arcs, frames))
     except (AttributeError, KeyError, TypeError, ValueError):
         raise bn.ArgumentError(f"{path} is not a file that --save-positions wrote") from None
 

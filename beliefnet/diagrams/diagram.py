@@ -124,6 +124,20 @@ def laid_out(graph: pydot.Dot) -> dict[str, Any]:
 
 
 def _run_graphviz(dot: str, file_format: str, defaults: list[str]) -> bytes:
+    content, complaints = _attempt(dot, file_format, defaults)
+    if any(re.fullmatch("lost .* edge", own) for own in complaints):
+        # dot can fail to route an arc within a rank. neato keeps the layout and adds that arc.
+        placed = _attempt(dot, "dot", [])[0].decode()
+        content, complaints = _attempt(
+            placed, file_format, [*defaults, "layout=nop2", "splines=true"]
+        )
+    for complaint in complaints:
+        if "may take a long time" not in complaint:  # pygraphviz's advice, of no use afterwards
+            warn(f"Graphviz: {complaint}")
+    return content
+
+
+def _attempt(dot: str, file_format: str, defaults: list[str]) -> tuple[bytes, list[str]]:
     finished = subprocess.run(
         [sys.executable, "-P", renderer.__file__, file_format, *defaults],
         input=dot.encode(),
@@ -138,7 +152,4 @@ def _run_graphviz(dot: str, file_format: str, defaults: list[str]) -> bytes:
             "; ".join(complaints or said.splitlines()[-1:]) or f"exit status {finished.returncode}"
         )
         raise BeliefNetError(f"Graphviz could not draw the figure: {reason}")
-    for complaint in complaints:
-        if "may take a long time" not in complaint:  # pygraphviz's advice, of no use afterwards
-            warn(f"Graphviz: {complaint}")
-    return finished.stdout
+    return finished.stdout, list(complaints)

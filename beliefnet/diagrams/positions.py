@@ -19,11 +19,20 @@ class Track(NamedTuple):
     label: Point | None
 
 
+class Frame(NamedTuple):
+    """A box, by its top left and bottom right corners, and the centre of its label."""
+
+    first: Point
+    last: Point
+    label: Point
+
+
 class Drawing(NamedTuple):
     size: Point
     #: The centre of each node, and its width and height.
     nodes: dict[Label, tuple[Point, Point]]
     arcs: dict[tuple[Label, Label], Track]
+    frames: list[Frame]
 
 
 class Positions(dict[Label, Point]):
@@ -55,7 +64,13 @@ def positions_in(layout: dict[str, Any], labels: Mapping[str, Label]) -> Positio
         label = edge.get("lp") or edge.get("xlp")
         return Track([tips.get("s", first), *inner, tips.get("e", last)], label and point(label))
 
-    found = layout.get("objects", [])[layout["_subgraph_cnt"] :]
+    def frame(cluster: dict[str, Any]) -> Frame:
+        x0, y0, x1, y1 = cluster["bb"].split(",")
+        return Frame(point(f"{x0},{y1}"), point(f"{x1},{y0}"), point(cluster["lp"]))
+
+    objects, n_subgraphs = layout.get("objects", []), layout["_subgraph_cnt"]
+    found = objects[n_subgraphs:]
+    frames = [frame(own) for own in objects[:n_subgraphs] if own.get("bb") and own.get("lp")]
     names = {own["_gvid"]: labels.get(own["name"], own["name"]) for own in found}
     nodes = {
         node: (point(own["pos"]), (POINTS * float(own["width"]), POINTS * float(own["height"])))
@@ -67,5 +82,5 @@ def positions_in(layout: dict[str, Any], labels: Mapping[str, Label]) -> Positio
         # Edges that Graphviz has merged come in several pieces.
         if own.get("pos") and ";" not in own["pos"] and own.get("style") != "invis"
     }
-    drawing = Drawing((round(right - left, 2), round(top - bottom, 2)), nodes, arcs)
+    drawing = Drawing((round(right - left, 2), round(top - bottom, 2)), nodes, arcs, frames)
     return Positions({node: centre for node, (centre, _) in nodes.items()}, drawing)

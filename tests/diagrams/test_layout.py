@@ -53,11 +53,11 @@ def check_tiers(nodes, tiers, direction="TB"):
     assert all(late[0] - early[0] > 20 for early, late in pairwise(levels))
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), 13])  # dot itself loses an arc of 4 and 13
 def test_tiers_groups_and_a_figure_that_follows(seed):
     g, tiers, groups = random_case(seed)
     direction = list(ONWARDS)[seed % 4]
-    labels = {"label": "0.5"} if seed >= 4 else None
+    labels = {"label": "0.5"} if 4 <= seed < 8 else None
     first = bn.draw(g, tiers=tiers, groups=groups, direction=direction, edge_attr=labels)
     second = bn.draw(g.reverse(), groups=groups, positions=first)
     (nodes, frames, page), (again, frames_again, page_again) = geometry(first), geometry(second)

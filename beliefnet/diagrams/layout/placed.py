@@ -1,7 +1,6 @@
 """A canvas whose nodes go where the user, a file or another figure put them."""
 
 from collections.abc import Mapping
-from itertools import combinations, product
 from typing import Any, Unpack
 
 import networkx as nx
@@ -12,15 +11,15 @@ from beliefnet.diagrams import style
 from beliefnet.diagrams.diagram import Diagram
 from beliefnet.diagrams.escaping import quoted
 from beliefnet.diagrams.layout import room
+from beliefnet.diagrams.layout.boxes import Box, boxes_round
 from beliefnet.diagrams.layout.fixed import MOST_OBSTACLES, FixedCanvas, as_dot, frame, page
-from beliefnet.diagrams.layout.routes import Outline, corners, extent
+from beliefnet.diagrams.layout.routes import Outline, corners
 from beliefnet.diagrams.layout.tracks import Tracks, as_place
 from beliefnet.diagrams.options import Annotations, Styling
-from beliefnet.diagrams.positions import Positions
+from beliefnet.diagrams.positions import Drawing, Positions
 from beliefnet.errors import ArgumentError
 from beliefnet.graph.positions import Point, as_point, positions_of
 
-_PADDING = 7.5  # points round a group's nodes: just under Graphviz's own, so that its boxes fit
 _GROWTH = (1, 1.1, 1.2, 1.35, 1.5, 1.75, 2)  # that is tried, to make room for boxes
 
 
@@ -88,7 +87,7 @@ class PlacedCanvas(FixedCanvas):
                 placed, *room.stretch(placed.values(), evenly=not self._earlier)
             )
         outlines = room.completed(drawn, placed, sizes)
-        growth, boxes = self._boxes(outlines, (1,) if kept and not self._said.boxes else _GROWTH)
+        growth, boxes = self._boxes(outlines, kept)
         self._graph |= {"layout": "nop2", "esep": '"+4"'}  # it routes the arcs that have no place
         self._graph["splines"] = "true" if len(nodes) <= MOST_OBSTACLES else "line"
         for node, own in outlines.items():
@@ -107,7 +106,7 @@ class PlacedCanvas(FixedCanvas):
                 edge |= tracks.follow(nodes[tail], nodes[head], arrow)
 
     def _boxes(
-        self, outlines: dict[Label, Outline], growths: tuple[float, ...]
+        self, outlines: dict[Label, Outline], kept: Drawing | None
     ) -> tuple[float, list[pydot.Subgraph]]:
         """The least growth at which each group's box holds just its nodes, and those boxes."""
         if not self._said.wants_boxes:
@@ -117,34 +116,16 @@ class PlacedCanvas(FixedCanvas):
         labels = self._measured(
             {f"_{i}": bare | {"label": quoted(label)} for i, label in enumerate(groups)}
         )
-        for growth in growths:
+        for growth in _GROWTH if self._said.boxes or not kept else (1,):
             grown = room.stretched(outlines, growth, growth)
-            boxes = [
-                _box_round([grown[node] for node in nodes], label)
-                for nodes, label in zip(groups.values(), labels, strict=True)
-            ]
-            others = [grown[node] for node in grown.keys() - set().union(*groups.values())]
-            if not any(_meet(*pair) for pair in (*combinations(boxes, 2), *product(boxes, others))):
+            frames = kept.frames if kept and growth == 1 else []
+            if boxes := boxes_round(list(groups.values()), labels, grown, frames):
                 self._has_boxes = True
-                return growth, list(map(_cluster, range(len(boxes)), groups, boxes, labels))
+                return growth, list(map(_cluster, range(len(boxes)), groups, boxes))
         self._said.do_without_boxes("at these positions, where one would cover other nodes")
         return 1, []
 
 
-def _box_round(members: list[Outline], label: Outline) -> Outline:
-    low, high = extent([corner for own in members for corner in corners(own, _PADDING)])
-    high += 1j * (label.height + _PADDING)
-    width = max((high - low).real, label.width + 2 * _PADDING)
-    return Outline((low + high) / 2, width, (high - low).imag, False)
-
-
-def _meet(one: Outline, other: Outline) -> bool:
-    apart = 2 * (one.centre - other.centre)
-    return abs(apart.real) < one.width + other.width and abs(apart.imag) < one.height + other.height
-
-
-def _cluster(number: int, label: Label, box: Outline, size: Outline) -> pydot.Subgraph:
-    left, top = size.width - box.width + 2 * _PADDING, box.height - size.height - _PADDING
-    spot = box.centre + complex(left, top) / 2
-    look = style.group_box(number) | {"label": quoted(label), "lp": as_dot(spot)}
-    return frame(str(number), *corners(box), **look)
+def _cluster(number: int, label: Label, box: Box) -> pydot.Subgraph:
+    look = style.group_box(number) | {"label": quoted(label), "lp": as_dot(box.label.centre)}
+    return frame(str(number), *corners(box.outline), **look)

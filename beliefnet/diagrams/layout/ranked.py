@@ -12,6 +12,9 @@ from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas
 from beliefnet.diagrams.escaping import quoted
 
+# Graphviz mirrors the place of a box's label along with the ranks.
+_TOP_LEFT = {"BT": {"labelloc": "b"}, "RL": {"labeljust": "r"}}
+
 
 class RankedCanvas(Canvas):
     def _arrange(self) -> list[pydot.Subgraph]:
@@ -22,8 +25,11 @@ class RankedCanvas(Canvas):
         if not self._said.wants_boxes:
             return []
         self._has_boxes = True
+        corner = _TOP_LEFT.get(str(self._graph["rankdir"]), {})
         return [
-            self._subgraph(f"cluster_{i}", nodes, label=quoted(label), **style.group_box(i))
+            self._subgraph(
+                f"cluster_{i}", nodes, label=quoted(label), **style.group_box(i) | corner
+            )
             for i, (label, nodes) in enumerate(self._said.groups.items())
         ]
 

@@ -1,6 +1,7 @@
 """Arcs that run as they did in an earlier figure, wherever that still suits the nodes."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,9 @@ from beliefnet.diagrams.positions import Drawing
 from beliefnet.diagrams.style import Attributes
 from beliefnet.graph.positions import Point
 
-_STEPS = np.linspace(0, 1, 101)
+_STEPS = np.linspace(0, 1, 41)
+# Graphviz makes room for control points, which lie close to a curve only if it is short.
+_CUTS = np.linspace(0, 1, 9)
 
 
 class Tracks:
@@ -30,7 +33,9 @@ class Tracks:
         if not track or tail in self._changed or head in self._changed:
             return {}
         points = np.array([*map(as_place, track.points)])[::way]
-        curves = [Curve(points[i : i + 4]) for i in range(0, len(points) - 1, 3)]
+        whole = (Curve(points[i : i + 4]) for i in range(0, len(points) - 1, 3))
+        curves = [own.between(*ends) for own in whole for ends in pairwise(_CUTS)]
+        points = np.concatenate([points[:1], *(own.points[1:] for own in curves)])
         along = np.array([curve.at(_STEPS) for curve in curves])
         if any(own.holds(along, 2).any() for own in self._changed.values()):
             return {}
