@@ -26,9 +26,7 @@ def for_papers(asia, patients):
     truth = bn.draw(asia, captions=captions, tiers=tiers)
     melons = bn.datasets.load_watermelon("3.0")[["density", "sugar", "good"]]
     bins = {"density": [0.3815, 0.6], "sugar": [0.126, 0.2045]}
-    binned = bn.learn(
-        melons, bins=bins, constraints=bn.Constraints(required=[("good", n) for n in bins])
-    )
+    binned = bn.fit(nx.DiGraph({"good": list(bins)}), bn.discretize(melons, bins=bins))
     return {
         "asia-groups": bn.draw(asia, captions=captions, groups=groups),
         "asia-tiers": truth,

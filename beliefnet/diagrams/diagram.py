@@ -127,10 +127,7 @@ def _run_graphviz(dot: str, file_format: str, defaults: list[str]) -> bytes:
     content, complaints = _attempt(dot, file_format, defaults)
     if any(re.fullmatch("lost .* edge", own) for own in complaints):
         # dot can fail to route an arc within a rank. neato keeps the layout and adds that arc.
-        placed = _attempt(dot, "dot", [])[0].decode()
-        content, complaints = _attempt(
-            placed, file_format, [*defaults, "layout=nop2", "splines=true"]
-        )
+        content, complaints = _attempt(dot, file_format, [*defaults, renderer.REROUTE])
     for complaint in complaints:
         if "may take a long time" not in complaint:  # pygraphviz's advice, of no use afterwards
             warn(f"Graphviz: {complaint}")
@@ -145,7 +142,7 @@ def _attempt(dot: str, file_format: str, defaults: list[str]) -> tuple[bytes, li
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         check=False,
     )
-    said = finished.stderr.decode(errors="replace")
+    said = finished.stderr.decode(errors="replace").rpartition(renderer.REROUTE)[2]
     complaints = dict.fromkeys(re.findall(r"^(?:Error|Warning): (.*\S)", said, re.MULTILINE))
     if finished.returncode or not finished.stdout:
         reason = (

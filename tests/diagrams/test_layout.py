@@ -53,7 +53,7 @@ def check_tiers(nodes, tiers, direction="TB"):
     assert all(late[0] - early[0] > 20 for early, late in pairwise(levels))
 
 
-@pytest.mark.parametrize("seed", [*range(8), 13])  # dot itself loses an arc of 4 and 13
+@pytest.mark.parametrize("seed", [*range(8), 13, 109])  # dot loses an arc of 4, 13 and 109
 def test_tiers_groups_and_a_figure_that_follows(seed):
     g, tiers, groups = random_case(seed)
     direction = list(ONWARDS)[seed % 4]
@@ -66,8 +66,8 @@ def test_tiers_groups_and_a_figure_that_follows(seed):
     check_groups(again, frames_again, groups)
     assert all(abs(again[node].centre - nodes[node].centre) < 1 for node in g)
     assert page_again == pytest.approx(page, abs=1)
-    assert arcs_drawn(first) == set(g.edges)
-    assert arcs_drawn(second) == set(g.reverse().edges)
+    assert arcs_drawn(first) == sorted(g.edges)
+    assert arcs_drawn(second) == sorted(g.reverse().edges)
 
 
 @pytest.mark.parametrize(

@@ -93,12 +93,12 @@ def geometry_in(content):
 def arcs_drawn(diagram):
     """Each edge as (tail, head), where the head is the end that its arrow is nearer to."""
     nodes, graph = geometry(diagram)[0], ElementTree.fromstring(_svg(diagram)).find(f"{SVG}g")
-    arcs = set()
+    arcs = []
     for edge in graph.findall(f"{SVG}g[@class='edge']"):
         arrow = _box([edge.find(f"{SVG}polygon")], _shift(graph)).centre
         ends = edge.find(f"{SVG}title").text.split("->")
-        arcs.add(tuple(sorted(ends, key=lambda node: -nodes[node].distance(arrow))))
-    return arcs
+        arcs.append(tuple(sorted(ends, key=lambda node: -nodes[node].distance(arrow))))
+    return sorted(arcs)
 
 
 def _shift(graph):
