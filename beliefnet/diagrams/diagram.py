@@ -124,6 +124,17 @@ def laid_out(graph: pydot.Dot) -> dict[str, Any]:
 
 
 def _run_graphviz(dot: str, file_format: str, defaults: list[str]) -> bytes:
+    content, complaints = _attempt(dot, file_format, defaults)
+    if any(re.fullmatch("lost .* edge", own) for own in complaints):
+        # dot can fail to route an arc within a rank. neato keeps the layout and adds that arc.
+        content, complaints = _attempt(dot, file_format, [*defaults, renderer.REROUTE])
+    for complaint in complaints:
+        if "may take a long time" not in complaint:  # pygraphviz's advice, of no use afterwards
+            warn(f"Graphviz: {complaint}")
+    return content
+
+
+def _attempt(dot: str, file_format: str, defaults: list[str]) -> tuple[bytes, list[str]]:
     finished = subprocess.run(
         [sys.executable, "-P", renderer.__file__, file_format, *defaults],
         input=dot.encode(),
@@ -131,14 +142,11 @@ def _run_graphviz(dot: str, file_format: str, defaults: list[str]) -> bytes:
         env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         check=False,
     )
-    said = finished.stderr.decode(errors="replace")
+    said = finished.stderr.decode(errors="replace").rpartition(renderer.REROUTE)[2]
     complaints = dict.fromkeys(re.findall(r"^(?:Error|Warning): (.*\S)", said, re.MULTILINE))
     if finished.returncode or not finished.stdout:
         reason = (
             "; ".join(complaints or said.splitlines()[-1:]) or f"exit status {finished.returncode}"
         )
         raise BeliefNetError(f"Graphviz could not draw the figure: {reason}")
-    for complaint in complaints:
-        if "may take a long time" not in complaint:  # pygraphviz's advice, of no use afterwards
-            warn(f"Graphviz: {complaint}")
-    return finished.stdout
+    return finished.stdout, list(complaints)
