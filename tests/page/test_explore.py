@@ -9,7 +9,7 @@ import pytest
 
 import beliefnet as bn
 from tests.support.diagrams import oil
-from tests.support.gates import diagnostic
+from tests.support.gates import diagnostic, wide
 from tests.support.hybrid import random_gaussian, random_hybrid
 from tests.support.networks import standard_network
 
@@ -40,18 +40,9 @@ def test_other_kinds_are_refused_with_the_remedy(message):
         bn.explore(REFUSED[message]())
 
 
-def test_the_remedies_work(asia):
-    assert (
-        repr(bn.explore(bn.temporal.unroll(bn.datasets.load_umbrella(), 3))) == "<Page of 6 nodes>"
-    )
-    assert (
-        repr(bn.explore(asia.subgraph({"lung", *nx.ancestors(asia, "lung")})))
-        == "<Page of 2 nodes>"
-    )
-    with pytest.raises(bn.InvalidNetworkError) as refusal:
-        bn.explore(oil())
-    assert "decide(net).network" in str(refusal.value)
-    assert contents(bn.explore(bn.decide(oil()).network))["nodes"]
+def test_a_strategy_can_be_explored():
+    net = bn.decide(oil()).network
+    assert {own["key"] for own in contents(bn.explore(net))["nodes"]} == set(net)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +99,19 @@ def test_groups_without_boxes_get_colours(asia):
     [(label, colour)] = found["colours"]
     assert label == "Far"
     assert {own["key"] for own in found["nodes"] if own["fill"] == colour} == {"asia", "dysp"}
+
+
+@pytest.mark.parametrize("make", [lambda: standard_network("hepar2"), lambda: wide(40)])
+def test_a_shallow_network_is_not_one_long_row(make):
+    bounds = contents(bn.explore(make()))["bounds"]
+    assert 1 / 3 < bounds["width"] / bounds["height"] < 3
+
+
+def test_an_unrolled_network_has_its_slices_side_by_side():
+    found = contents(bn.explore(bn.temporal.unroll(bn.datasets.load_umbrella(), 3)))
+    rain = [own for own in found["nodes"] if "rain" in own["key"]]
+    assert [own["name"] for own in rain] == [f"rain (t = {t})" for t in range(3)]
+    assert len({own["y"] for own in rain}) == 1
 
 
 def test_only_html_is_written(asia, tmp_path):

@@ -1,7 +1,7 @@
 // The picked node: what would tell most about it, its Markov blanket and its table.
 
 import { summaryOf } from "./curve.js";
-import { button, byId, html, refill } from "./dom.js";
+import { button, byId, html, refill, write } from "./dom.js";
 import { blanketOf, isSettled } from "./findings.js";
 import { probabilityText, rounded } from "./numerals.js";
 import { conditionalOf, remark } from "./tables.js";
@@ -12,6 +12,7 @@ const KIN = { parents: "Parents", children: "Children", spouses: "Their other pa
 
 export class Inspector {
   #timer;
+  #grounds;
 
   constructor(network, session, actions) {
     Object.assign(this, { network, nodes: network.nodes, session, actions });
@@ -22,28 +23,11 @@ export class Inspector {
     clearTimeout(this.#timer);
     byId("details").hidden = picked === null;
     byId("help").hidden = picked !== null;
-    if (picked === null) return refill(byId("details"));
-    const [title, ...table] = conditionalOf(this.network, picked, findings);
-    const close = { class: "close", "aria-label": "Close the details" };
-    const ranking = html("div", { id: "ranking" });
-    this.#rank(ranking);
-    refill(
-      byId("details"),
-      html(
-        "div",
-        { class: "title" },
-        html("h2", {}, this.nodes[picked].name),
-        button("close", () => this.actions.pick(null), close, "×"),
-      ),
-      this.#belief(picked),
-      html("h3", {}, "Would tell most about it"),
-      ranking,
-      html("h3", {}, "Markov blanket"),
-      this.#blanket(blanketOf(this.nodes, findings, picked)),
-      html("h3", {}, title),
-      findings.get(picked)?.verb === "do" && remark("While the node is set, this plays no part."),
-      ...table,
-    );
+    if (picked === null) return;
+    write(byId("name"), this.nodes[picked].name);
+    refill(byId("belief"), ...this.#choices(picked));
+    this.#rank(byId("ranking"));
+    this.#showStructure(picked, findings);
   }
 
   /** Where the panel is short, as on a phone, the details would be out of sight. */
@@ -53,7 +37,26 @@ export class Inspector {
     panel.scrollTop = depth > panel.clientHeight / 3 ? depth : 0;
   }
 
-  #belief(node) {
+  /** Most findings change none of this, and a long table is slow to lay out. */
+  #showStructure(node, findings) {
+    const blanket = blanketOf(this.nodes, findings, node);
+    const isSet = findings.get(node)?.verb === "do";
+    const given = this.nodes[node].parents.map((parent) => findings.get(parent)?.value);
+    const grounds = JSON.stringify([node, blanket, isSet, given]);
+    if (grounds === this.#grounds) return;
+    this.#grounds = grounds;
+    const [title, ...table] = conditionalOf(this.network, node, findings);
+    refill(
+      byId("structure"),
+      html("h3", {}, "Markov blanket"),
+      this.#blanket(blanket),
+      html("h3", {}, title),
+      isSet && remark("While the node is set, this plays no part."),
+      ...table,
+    );
+  }
+
+  #choices(node) {
     const { states } = this.nodes[node];
     const belief = this.session.answer?.beliefs[node];
     const choice = (state, attributes, name, value) => {
@@ -61,11 +64,10 @@ export class Inspector {
       return button(`state-${state}`, choose, attributes, name, html("span", {}, value));
     };
     const held = this.session.view.findings.get(node)?.value;
-    const choices = states?.map(({ name }, state) => {
+    return states?.map(({ name }, state) => {
       const pressed = { "aria-pressed": held?.includes(state) ?? false };
       return choice(state, pressed, name, belief && probabilityText(belief[state]));
     }) ?? [choice(0, {}, "Type a value", belief && summaryOf(belief).join(" "))];
-    return html("div", { class: "chips" }, ...choices);
   }
 
   #rank(element) {

@@ -41,7 +41,7 @@ export function enableKeys(nodes, { cards }, viewport, actions) {
     s: () => actions.setMode("see"),
     d: () => actions.setMode("do"),
     u: actions.undo,
-    Escape: () => actions.pick(null),
+    Escape: actions.unpick,
   };
 
   function commandFor(event) {

@@ -49,6 +49,7 @@ const actions = {
     session.change({ picked });
     inspector.scrollTo();
   },
+  unpick: () => actions.pick(null),
   visit(node) {
     actions.pick(node);
     viewport.reveal(nodes[node]);

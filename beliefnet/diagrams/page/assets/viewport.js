@@ -2,7 +2,8 @@
 
 import { assign, byId } from "./dom.js";
 
-const MARGIN = 20; // pixels
+const MARGIN = 14; // pixels
+const FOOTER = 36; // pixels, under which the buttons for zooming lie
 const CLOSEST_FIT = 1.45;
 const CLOSEST = 4;
 const READABLE = 0.75;
@@ -65,7 +66,7 @@ export class Viewport {
     const room = (length) => Math.max(length - 2 * MARGIN, MARGIN);
     return Math.min(
       room(width) / this.bounds.width,
-      room(height) / this.bounds.height,
+      room(height - FOOTER) / this.bounds.height,
       CLOSEST_FIT,
     );
   }
@@ -73,7 +74,7 @@ export class Viewport {
   #centre(box, scale) {
     const { width, height } = this.element.getBoundingClientRect();
     const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
-    this.#place(width / 2 - x * scale, height / 2 - y * scale, scale);
+    this.#place(width / 2 - x * scale, (height - FOOTER) / 2 - y * scale, scale);
   }
 
   #place(x, y, scale) {
