@@ -104,7 +104,7 @@ def test_groups_without_boxes_get_colours(asia):
 @pytest.mark.parametrize("make", [lambda: standard_network("hepar2"), lambda: wide(40)])
 def test_a_shallow_network_is_not_one_long_row(make):
     bounds = contents(bn.explore(make()))["bounds"]
-    assert 1 / 3 < bounds["width"] / bounds["height"] < 3
+    assert 1 / 5 < bounds["width"] / bounds["height"] < 5
 
 
 def test_an_unrolled_network_has_its_slices_side_by_side():

@@ -11,9 +11,10 @@ from beliefnet._labels import Label, canonical
 from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas
 from beliefnet.diagrams.layout.choice import canvas_for
-from beliefnet.diagrams.layout.fixed import POINTS, FixedCanvas
+from beliefnet.diagrams.layout.fixed import FixedCanvas
 from beliefnet.diagrams.options import Look, annotations_of
 from beliefnet.diagrams.page.cards import Record, printable
+from beliefnet.diagrams.positions import POINTS
 from beliefnet.diagrams.style import Mark
 
 _WINDOW = {"width": 1000, "height": 700}
@@ -76,7 +77,7 @@ def _fit(parts: Mapping[str, Element]) -> float:
 
 def _staggered(net: nx.DiGraph) -> dict[tuple[Label, Label], int]:
     """Ranks for arcs to span, so that a fan of leaves, as in naive Bayes, is not one long row."""
-    spans = {}
+    spans: dict[tuple[Label, Label], int] = {}
     for hub in net:
         above = [(own, hub) for own in canonical(net.pred[hub]) if net.degree(own) == 1]
         below = [(hub, own) for own in canonical(net.succ[hub]) if net.degree(own) == 1]

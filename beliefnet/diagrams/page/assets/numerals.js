@@ -35,7 +35,7 @@ export function inFull(value) {
 /** From its log, since the probability of much evidence is too small for a float. */
 export function smallProbability(log) {
   if (log > -700) return rounded(Math.exp(log), 3);
-  const power = Math.floor(log / Math.LN10);
+  const power = Math.floor(log / Math.LN10 - Math.log10(0.9995)); // 9.995 rounds up to 10
   return `${Math.exp(log - power * Math.LN10).toFixed(2)}e${power}`;
 }
 

@@ -46,8 +46,8 @@ export class Session {
   /** Only new findings are a step for the browser's Back button. */
   #record(isNew) {
     this.#address = addressOf(this.nodes, this.view);
-    location[isNew ? "assign" : "replace"](`${location.href.split("#")[0]}#${this.#address}`);
     this.listener(isNew);
+    location[isNew ? "assign" : "replace"](`${location.href.split("#")[0]}#${this.#address}`);
   }
 
   #follow() {
