@@ -31,7 +31,9 @@ export function showSummary({ nodes, materialShare }, session, actions) {
   );
   write(
     byId("ignored"),
-    ignored.length ? `Left out, since this network cannot use it: ${some(ignored)}` : "",
+    ignored.length
+      ? `This part of the address does not fit the network, and was left out: ${some(ignored)}`
+      : "",
   );
 }
 
