@@ -132,5 +132,6 @@ from .tables.dataset import Dataset as Dataset
 from .tables.discretization import discretize as discretize
 from .tables.reading import read_table as read_table
 from .tables.writing import write_table as write_table
+from .warming.processes import warm_up as warm_up
 
 __version__: str

@@ -1,9 +1,8 @@
-"""Independent tasks on joblib, and the progress bar."""
+"""Independent tasks on joblib or on threads, and the checkpoints at which they stop."""
 
-import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
@@ -12,14 +11,15 @@ from typing import Any, Generic, TypeVar
 
 import joblib
 
+from beliefnet._progress import Audience, audience, progress_bar
 from beliefnet.errors import ArgumentError
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_SECONDS_BEFORE_A_BAR = 2.0
-_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+# For the task that is running and each one around it, whether its caller has left.
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 
 
 def worker_count(n_jobs: int | None) -> int:
@@ -46,10 +46,12 @@ def parallel_map(
     """
     n_workers, job = worker_count(n_jobs), _Job(function, shared)
     n_jobs = (n_jobs or n_workers) if len(tasks) > 1 else 1
+    # Processes map large arrays, and kernels would be compiled anew for read-only ones.
+    options = {"prefer": "threads", "mmap_mode": "c"}
     try:
-        pool = joblib.Parallel(n_jobs, prefer="threads", return_as="generator")
+        pool = joblib.Parallel(n_jobs, **options, return_as="generator")
     except ValueError:  # the "multiprocessing" backend gives its results all at once
-        pool = joblib.Parallel(n_jobs, prefer="threads")
+        pool = joblib.Parallel(n_jobs, **options)
     results = []
     try:
         for result in pool(joblib.delayed(_Job.run)(job, task) for task in tasks):
@@ -58,6 +60,17 @@ def parallel_map(
     finally:
         job.abandoned.set()
     return results
+
+
+def aside(function: Callable[[Shared, Task], Result], shared: Shared, task: Task) -> Result:
+    """One task on another thread, while this one only waits, and so always gets a Ctrl-C."""
+    job, thread = _Job(function, shared), ThreadPoolExecutor(1)
+    try:
+        done = thread.submit(job.run, task)
+        thread.shutdown(wait=False)
+        return done.result()
+    finally:
+        job.abandoned.set()
 
 
 class Crew:
@@ -92,24 +105,25 @@ class Crew:
 
 
 def checkpoint() -> None:
-    """Stop a task whose caller has left. Ctrl-C reaches only the main thread."""
-    abandoned = _abandoned.get()
-    if abandoned is not None and abandoned.is_set():
-        raise KeyboardInterrupt
+    """Stop a task whose caller has left, as Ctrl-C reaches only the main thread; redraw the bar."""
+    for abandoned in _abandoned.get():
+        if abandoned.is_set():
+            raise KeyboardInterrupt
+    if line := audience.get().line:
+        line.redraw()
 
 
-def progress_bar(description: str, total: int | None, progress: bool) -> Any:
-    """A tqdm bar that shows on a terminal or in a notebook, once the work has taken a while."""
-    from tqdm.auto import tqdm
-
-    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-    return tqdm(
-        desc=description,
-        total=total,
-        delay=_SECONDS_BEFORE_A_BAR,
-        leave=False,
-        disable=not (progress and watched),
-    )
+def counted(pieces: Collection[Task]) -> Iterator[Task]:
+    """Pieces of work of about one size, each with a checkpoint and a share of the bar."""
+    if len(pieces) < 2:  # a small call need not pay for a bar
+        checkpoint()
+        yield from pieces
+        return
+    with progress_bar(None, len(pieces), True) as bar:
+        for piece in pieces:
+            checkpoint()
+            yield piece
+            bar.update()
 
 
 @cache
@@ -129,13 +143,16 @@ class _Job(Generic[Shared, Task, Result]):
     def __init__(self, function: Callable[[Shared, Task], Result], shared: Shared) -> None:
         self.function, self.shared = function, shared
         self.abandoned = threading.Event()
+        self._callers = (*_abandoned.get(), self.abandoned)
+        self._audience = Audience(audience.get().line, muted=True)  # a task has no bar of its own
 
     def run(self, task: Task) -> Result:
-        token = _abandoned.set(self.abandoned)
+        callers, before = _abandoned.set(self._callers), audience.set(self._audience)
         try:
             return self.function(self.shared, task)
         finally:
-            _abandoned.reset(token)
+            _abandoned.reset(callers)
+            audience.reset(before)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Job, (self.function, self.shared)

@@ -3,7 +3,6 @@
 Usage: python examples/demo.py WATERMELON_TABLE OUTPUT_FOLDER
 """
 
-import logging
 import sys
 from pathlib import Path
 
@@ -33,6 +32,4 @@ def main(table, folder):
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    logging.basicConfig(format="note: %(message)s")
-    logging.getLogger("beliefnet").setLevel(logging.INFO)  # it says when it is compiling
     main(Path(sys.argv[1]), Path(sys.argv[2]))

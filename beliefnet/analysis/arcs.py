@@ -10,6 +10,7 @@ import pandas as pd
 from beliefnet._arguments import check_choice
 from beliefnet._arrays import Floats, integers
 from beliefnet._labels import Label, canonical, canonical_key, label_index, listing
+from beliefnet._progress import long_call
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.sources import check_observational, statistics_or_rows
 from beliefnet.data.statistics import Request, Statistics
@@ -27,8 +28,14 @@ from beliefnet.tables.columns import LINEAR, Table, is_measured
 
 
 @warns_once
+@long_call
 def arc_strength(
-    g: nx.DiGraph, data: Table, *, criterion: str | Scorer = "bic", dof: str = "nominal"
+    g: nx.DiGraph,
+    data: Table,
+    *,
+    criterion: str | Scorer = "bic",
+    dof: str = "nominal",
+    progress: bool = True,
 ) -> "pd.Series[float]":
     """How much the data support each arc, with the rest of the graph held as it is.
 
@@ -91,8 +98,14 @@ def _scores_lost(
 
 
 @warns_once
+@long_call
 def check_independencies(
-    g: nx.DiGraph, data: Table, *, test: str | None = None, dof: str = "expected"
+    g: nx.DiGraph,
+    data: Table,
+    *,
+    test: str | None = None,
+    dof: str = "expected",
+    progress: bool = True,
 ) -> pd.DataFrame:
     """Test what the graph claims of each pair that it does not join, most doubtful claim first.
 

@@ -9,7 +9,7 @@ import pandas as pd
 from beliefnet._arguments import Seed, check_integer, check_number, generator
 from beliefnet._arrays import Floats, check_size
 from beliefnet._labels import is_single
-from beliefnet._parallel import checkpoint
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.errors import InvalidNetworkError, warn
 from beliefnet.inference.discrete import DiscreteEngine
 from beliefnet.inference.exact.conditioning import Conditioned
@@ -23,6 +23,7 @@ _LEAST_LOG = -200.0  # so that no draw makes the evidence impossible by underflo
 _MOST_ANSWERS, _ENTRIES_AT_ONCE = 2**27, 2**20
 
 
+@long_call
 def credible_interval(
     net: nx.DiGraph,
     variable: Any,
@@ -34,6 +35,7 @@ def credible_interval(
     draws: int = 2000,
     seed: Seed = 0,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """An equal-tailed interval for each probability that `query` gives, with the graph held fixed.
 
@@ -73,16 +75,17 @@ def credible_interval(
 
     answers = np.empty((draws, *shape))
     n_entries = sum(cpt.table.size for cpt in fitted.values())
-    for some in np.array_split(answers, min(draws, 1 + draws * n_entries // _ENTRIES_AT_ONCE)):
-        tables = {i: _drawn_tables(cpt, len(some), rng) for i, cpt in fitted.items()}
-        for draw in range(len(some)):
-            checkpoint()
-            factors = [
-                Factor(scope, tables[i][draw] if i in tables else table)
-                for i, (scope, table) in enumerate(network.factors)
-            ]
-            planner.graph = FactorGraph(network.n_states, factors, network.conditionals)
-            some[draw] = Conditioned(planner, targets, findings).joint()
+    with progress_bar(None, draws, progress) as bar:
+        for some in np.array_split(answers, min(draws, 1 + draws * n_entries // _ENTRIES_AT_ONCE)):
+            tables = {i: _drawn_tables(cpt, len(some), rng) for i, cpt in fitted.items()}
+            for draw in range(len(some)):
+                factors = [
+                    Factor(scope, tables[i][draw] if i in tables else table)
+                    for i, (scope, table) in enumerate(network.factors)
+                ]
+                planner.graph = FactorGraph(network.n_states, factors, network.conditionals)
+                some[draw] = Conditioned(planner, targets, findings).joint()
+                bar.update()
     asked = variable if is_single(variable) else [network.nodes[i] for i in targets]
     ends = np.quantile(answers, [(1 - level) / 2, (1 + level) / 2], axis=0)
     lower, upper = (network.joint_series(asked, end) for end in ends)

@@ -11,7 +11,8 @@ import pandas as pd
 from beliefnet._arguments import Seed, generator
 from beliefnet._arrays import BLANK, Floats
 from beliefnet._labels import Label, check_known, is_bin, label_index, listing
-from beliefnet._parallel import checkpoint, parallel_map, progress_bar
+from beliefnet._parallel import checkpoint, parallel_map
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.analysis import learners
 from beliefnet.analysis.folds import Fold, folds_of
 from beliefnet.analysis.validation import Judged, Validation
@@ -45,6 +46,7 @@ class _Outcome(NamedTuple):
 
 
 @warns_once
+@long_call
 def cross_validate(
     data: Table,
     model: nx.DiGraph | str | Callable[..., nx.DiGraph] = "auto",

@@ -9,6 +9,7 @@ from scipy.special import xlogy
 
 from beliefnet._arrays import BLANK, Floats
 from beliefnet._labels import Label, is_bin, listing
+from beliefnet._progress import long_call
 from beliefnet.data.encoding import positions_in
 from beliefnet.errors import InvalidNetworkError, quietly
 from beliefnet.graph.dag import check_same_nodes
@@ -23,7 +24,10 @@ from beliefnet.network.validation import conditionals_of
 
 
 @quietly  # rows that no data reached are part of the distributions that are compared
-def kl_divergence(p: nx.DiGraph, q: nx.DiGraph, *, max_size: int = MAX_TREE_SIZE) -> float:
+@long_call
+def kl_divergence(
+    p: nx.DiGraph, q: nx.DiGraph, *, max_size: int = MAX_TREE_SIZE, progress: bool = True
+) -> float:
     """How many nats a case from `p` costs more under `q`, on average. It is exact.
 
     The networks have the same nodes, of tables, gates or linear Gaussians, and any arcs. States

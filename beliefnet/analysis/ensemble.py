@@ -12,7 +12,8 @@ from scipy.special import softmax
 from beliefnet._arguments import check_choice
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label, canonical, check_known, listing
-from beliefnet._parallel import checkpoint
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.errors import ArgumentError, quietly, warn, warns_once, with_remarks
 from beliefnet.graph.dag import check_dag
@@ -51,6 +52,7 @@ class Ensemble:
     """
 
     @warns_once
+    @long_call
     def __init__(
         self,
         graphs: ArcConfidence | Iterable[nx.DiGraph],
@@ -59,6 +61,7 @@ class Ensemble:
         weights: Any = None,
         prior: Prior = "bdeu",
         max_size: int = MAX_TABLE_SIZE,
+        progress: bool = True,
     ) -> None:
         options = FitOptions(prior, max_size)
         if isinstance(graphs, ArcConfidence):
@@ -77,6 +80,7 @@ class Ensemble:
                     f"the graphs differ in the states of {node!r}, or in their order"
                 )
 
+    @long_call
     def query(
         self,
         variables: Any,
@@ -85,6 +89,7 @@ class Ensemble:
         likelihoods: Likelihoods = None,
         do: Evidence = None,
         max_size: int | None = None,
+        progress: bool = True,
     ) -> Any:
         """The posterior of one variable or several: a Series, or a `Density`."""
         options: dict[str, Any] = {"likelihoods": likelihoods, "do": do, "max_size": max_size}
@@ -99,6 +104,7 @@ class Ensemble:
             return _mixture(answers, shares)
         return pd.Series(shares @ np.array(answers), answers[0].index, name="probability")
 
+    @long_call
     def predict_proba(
         self,
         data: Table,
@@ -107,11 +113,13 @@ class Ensemble:
         on_unknown: OnUnknown = "raise",
         on_impossible: OnImpossible = "raise",
         max_size: int | None = None,
+        progress: bool = True,
     ) -> pd.DataFrame:
         """The posterior of `target` for each row."""
         options = {"on_unknown": on_unknown, "max_size": max_size}
         return self._averaged(prediction.predict_proba, data, target, on_impossible, options)
 
+    @long_call
     def predict(
         self,
         data: Table,
@@ -120,6 +128,7 @@ class Ensemble:
         on_unknown: OnUnknown = "raise",
         on_impossible: OnImpossible = "raise",
         max_size: int | None = None,
+        progress: bool = True,
     ) -> "pd.Series[Any]":
         """The most probable state of `target` for each row, or its mean if it is continuous."""
         check_known([target], self.networks[0])
@@ -131,8 +140,14 @@ class Ensemble:
         best.name = target
         return best
 
+    @long_call
     def log_likelihood(
-        self, data: Table, *, on_unknown: OnUnknown = "raise", max_size: int | None = None
+        self,
+        data: Table,
+        *,
+        on_unknown: OnUnknown = "raise",
+        max_size: int | None = None,
+        progress: bool = True,
     ) -> "pd.Series[float]":
         """The natural log of the probability of each row's filled cells."""
         ask = partial(
@@ -174,8 +189,7 @@ class Ensemble:
     def _answers(self, ask: Callable[[nx.DiGraph], Any], shares: Floats) -> Iterator[Any]:
         """Of the networks that have a share. One of them warns for all, if enough of them do."""
         doubtful, remarks = 0.0, list[str]()
-        for i in np.flatnonzero(shares):
-            checkpoint()
+        for i in counted(np.flatnonzero(shares)):
             answer, own = with_remarks(ask, self.networks[i])
             doubtful, remarks = doubtful + shares[i] * bool(own), remarks or own
             yield answer

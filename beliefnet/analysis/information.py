@@ -10,7 +10,8 @@ from scipy.special import kl_div
 
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label, Labels, as_nodes, check_known, label_index, state_position
-from beliefnet._parallel import checkpoint
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.errors import ArgumentError, InvalidNetworkError, quietly
 from beliefnet.inference.engine import engine_for
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods
@@ -19,6 +20,7 @@ from beliefnet.network.evidence import allowed_states
 from beliefnet.network.validation import conditionals_of
 
 
+@long_call
 def information_gain(
     net: nx.DiGraph,
     target: Label,
@@ -27,6 +29,7 @@ def information_gain(
     variables: Any = None,
     likelihoods: Likelihoods = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> "pd.Series[float]":
     """The mutual information of `target` with each unobserved node given the evidence, in nats.
 
@@ -51,7 +54,10 @@ def information_gain(
     gains, possible = np.zeros(len(nodes)), np.flatnonzero(shares)
     if nodes and len(possible) > 1:
         marginals = quietly(engine.marginals)
-        each = (marginals(nodes, Given(seen | {target: states[k]}, likelihoods)) for k in possible)
+        each = (
+            marginals(nodes, Given(seen | {target: states[k]}, likelihoods))
+            for k in counted(possible)
+        )
         given = np.array([np.concatenate([own[node].to_numpy() for node in nodes]) for own in each])
         terms = shares[possible] @ _divergence_terms(given, shares[possible] @ given)
         sizes = [len(conditionals[node].states or ()) for node in nodes]
@@ -60,6 +66,7 @@ def information_gain(
     return found.sort_values(ascending=False, kind="stable")
 
 
+@long_call
 def explain(
     net: nx.DiGraph,
     target: Label,
@@ -67,6 +74,7 @@ def explain(
     *,
     state: Label = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """How far each finding moves the answer, with a row for each and the strongest first.
 
@@ -92,10 +100,9 @@ def explain(
 
     @quietly
     def posterior(nodes: Any) -> Any:
-        checkpoint()
         return engine.query(target, Given({node: seen[node] for node in nodes}, None)).to_numpy()
 
-    others = [posterior(other for other in seen if other != node) for node in seen]
+    others = [posterior(other for other in seen if other != node) for node in counted(seen)]
     without = np.reshape(others, (-1, len(states)))
     without[np.isclose(without, answer, rtol=1e-12, atol=0).all(axis=1)] = answer
     with np.errstate(divide="ignore", invalid="ignore"):

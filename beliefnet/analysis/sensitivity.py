@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from beliefnet._arguments import check_integer, check_number
 from beliefnet._arrays import Floats, Integers, check_size, starts
 from beliefnet._labels import Label, check_known, listing, state_position
+from beliefnet._progress import long_call
 from beliefnet.analysis.covariation import Curves, curves_from, log_ends
 from beliefnet.analysis.information import as_dict, has_unseen_rows, target_states
 from beliefnet.analysis.parameter_rows import Rows, Slopes, parameter_name, rows_of, twin_position
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 _COPIES = 8  # of a number for each parameter and state of the target, at the peak
 
 
+@long_call
 def sensitivity(
     net: nx.DiGraph,
     target: Label,
@@ -39,6 +41,7 @@ def sensitivity(
     *,
     likelihoods: Likelihoods = None,
     max_size: int = MAX_TREE_SIZE,
+    progress: bool = True,
 ) -> "Sensitivity":
     """How P(target = state | evidence) depends on each parameter, exactly, zeros included.
 

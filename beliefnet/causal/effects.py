@@ -7,6 +7,7 @@ from typing import Any
 
 from beliefnet._arguments import Seed, check_choice, check_integer, check_number
 from beliefnet._labels import Label, check_known, listing
+from beliefnet._progress import long_call
 from beliefnet.causal.equivalents import equivalents, is_learned, member_of
 from beliefnet.causal.estimation.doubly_robust import CrossFitting, doubly_robust
 from beliefnet.causal.estimation.doubts import check_overlap, check_settings
@@ -46,6 +47,7 @@ MAX_SIZE = 2**26
 
 
 @warns_once
+@long_call
 def effect(
     g: Causes,
     data: Table,
@@ -66,6 +68,7 @@ def effect(
     constraints: Constraints | None = None,
     seed: Seed = 0,
     max_size: int = MAX_SIZE,
+    progress: bool = True,
 ) -> Effect:
     """The average effect on `outcome` of setting `treatment`, which is one node or several.
 

@@ -7,6 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 from beliefnet._arguments import check_integer
 from beliefnet._arrays import Codes, Floats
 from beliefnet._labels import Label
+from beliefnet._parallel import counted
 from beliefnet.classifiers.base import BinningClassifier
 from beliefnet.classifiers.model import attributes, check_model_size, count_model
 from beliefnet.classifiers.spode import super_parent_model
@@ -41,10 +42,11 @@ class AODE(BinningClassifier):
         binning: str = "auto",
         max_numeric_states: int = MAX_NUMERIC_STATES,
         max_size: int = MAX_TABLE_SIZE,
+        progress: bool = True,
     ) -> None:
         self.alpha, self.min_count = alpha, min_count
         self.bins, self.binning, self.max_numeric_states = bins, binning, max_numeric_states
-        self.max_size = max_size
+        self.max_size, self.progress = max_size, progress
 
     @property
     def networks_(self) -> dict[Label, nx.DiGraph]:
@@ -64,7 +66,9 @@ class AODE(BinningClassifier):
             table, lambda sizes: sum(k * (sum(sizes) - k + 1) for k in sizes), self.max_size
         )
         self._naive = count_model(table, [], self.alpha)
-        self._models = {i: super_parent_model(table, i, self.alpha) for i in attributes(table)}
+        self._models = {
+            i: super_parent_model(table, i, self.alpha) for i in counted(attributes(table))
+        }
         # The last entry is the blank cell's.
         self._is_frequent = {
             i: np.append(self._naive.families[i].counts.sum(axis=0) >= min_count, False)
@@ -74,7 +78,7 @@ class AODE(BinningClassifier):
     def _score_codes(self, codes: Codes) -> Floats:
         scores = np.full((codes.shape[1], len(self.classes_)), -np.inf)
         unscored = np.ones(codes.shape[1], dtype=bool)
-        for parent, model in self._models.items():
+        for parent, model in counted(self._models.items()):
             rows = self._is_frequent[parent][codes[parent]]
             np.logaddexp(scores, model.log_joint(codes), out=scores, where=rows[:, None])
             unscored &= ~rows

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from beliefnet._arguments import check_choice, check_integer, check_number
 from beliefnet._arrays import BLANK, Codes, Floats, within_memory
 from beliefnet._labels import Label, check_known, listing, plain
+from beliefnet._progress import long_method
 from beliefnet.classifiers.inputs import (
     as_frame,
     check_not_foreign,
@@ -42,8 +43,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     alpha: float
     max_numeric_states: int
     max_size: int
+    progress: bool = True  # which pickles from before the option lack
 
     @warns_once
+    @long_method
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from a DataFrame or an array of labels and numbers, which may have blank cells."""
         check_number("alpha", self.alpha)
@@ -140,6 +143,7 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 check_not_foreign(name, columns[name], states)
         return np.vstack([np.full(len(frame), BLANK, dtype=np.int16), codes])
 
+    @long_method
     def _relative_scores(self, X: Any) -> Floats:
         columns = self._columns_of(X)
         size = len(next(iter(columns.values()))) * len(self.classes_)

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from beliefnet._arrays import Codes, Floats
 from beliefnet._labels import Label, canonical, label_index
+from beliefnet._progress import long_method
 from beliefnet.classifiers.base import Classifier, Columns
 from beliefnet.classifiers.model import check_model_size, count_model
 from beliefnet.data.encoding import CodedTable
@@ -47,11 +48,13 @@ class NaiveBayes(Classifier):
         *,
         max_numeric_states: int = MAX_NUMERIC_STATES,
         max_size: int = MAX_TABLE_SIZE,
+        progress: bool = True,
     ) -> None:
         self.alpha = alpha
         self.max_numeric_states = max_numeric_states
-        self.max_size = max_size
+        self.max_size, self.progress = max_size, progress
 
+    @long_method
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """ln P(class, row), which is the log of a density if some attribute is real-valued."""
         return self._scores(self._columns_of(X))

@@ -51,10 +51,11 @@ class SPODE(TreeClassifier):
         binning: str = "auto",
         max_numeric_states: int = MAX_NUMERIC_STATES,
         max_size: int = MAX_TABLE_SIZE,
+        progress: bool = True,
     ) -> None:
         self.alpha, self.super_parent = alpha, super_parent
         self.bins, self.binning, self.max_numeric_states = bins, binning, max_numeric_states
-        self.max_size = max_size
+        self.max_size, self.progress = max_size, progress
 
     def _fit_table(self, table: CodedTable) -> None:
         if not attributes(table):

@@ -1,7 +1,6 @@
 """The list of commands, and how their warnings and errors reach the user."""
 
 import io
-import logging
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -23,6 +22,7 @@ from beliefnet.cli import (
     temporal_inference,
     temporal_learning,
     validation,
+    warming,
 )
 from beliefnet.cli.options import with_option_groups
 from beliefnet.cli.printing import complain, describe
@@ -56,6 +56,7 @@ for _command in (
     structure.info,
     files.convert,
     files.draw,
+    warming.warm_up,
 ):
     app.command()(with_option_groups(_command))
 
@@ -106,14 +107,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        complain("note", record.getMessage())
-
-
 @contextmanager
 def _messages_on_stderr() -> Iterator[None]:
-    """Show each distinct warning, and what the library logs, as one line."""
+    """Show each distinct warning as one line."""
     seen: set[str] = set()
 
     def show(message: Warning | str, *where: object, **more: object) -> None:
@@ -121,16 +117,8 @@ def _messages_on_stderr() -> Iterator[None]:
             seen.add(str(message))
             complain("warning", str(message))
 
-    logger, notes = logging.getLogger("beliefnet"), _Notes()
-    level = logger.level
-    logger.setLevel(logging.INFO)
-    logger.addHandler(notes)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("always", bn.DataWarning)
-            warnings.simplefilter("always", bn.ConvergenceWarning)
-            warnings.showwarning = show
-            yield
-    finally:
-        logger.removeHandler(notes)
-        logger.setLevel(level)
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", bn.DataWarning)
+        warnings.simplefilter("always", bn.ConvergenceWarning)
+        warnings.showwarning = show
+        yield

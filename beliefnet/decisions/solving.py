@@ -6,6 +6,7 @@ import networkx as nx
 
 from beliefnet._arguments import check_choice, check_integer
 from beliefnet._labels import Label, as_nodes, check_known
+from beliefnet._progress import long_call
 from beliefnet.decisions import full_memory, limited_memory
 from beliefnet.decisions.elimination import MAX_POTENTIAL_SIZE
 from beliefnet.decisions.numbering import NumberedDiagram, allowed_by
@@ -24,6 +25,7 @@ from beliefnet.network.influence import Decision, Utility
 from beliefnet.network.validation import contents_of
 
 
+@long_call
 def decide(
     diagram: nx.DiGraph,
     evidence: Evidence = None,
@@ -31,6 +33,7 @@ def decide(
     memory: bool = True,
     order: Any = None,
     max_size: int = MAX_POTENTIAL_SIZE,
+    progress: bool = True,
 ) -> Strategy:
     """The strategy of greatest expected utility, the utility being the sum of the utility nodes.
 
@@ -90,6 +93,7 @@ def decide(
 
 
 @warns_once
+@long_call
 def value_of_information(
     diagram: nx.DiGraph,
     node: Any,
@@ -99,6 +103,7 @@ def value_of_information(
     memory: bool = True,
     order: Any = None,
     max_size: int = MAX_POTENTIAL_SIZE,
+    progress: bool = True,
 ) -> float:
     """The expected utility gained by seeing a node, or several, before a decision.
 

@@ -6,6 +6,7 @@ from enum import Enum, auto
 import networkx as nx
 
 from beliefnet._labels import Label
+from beliefnet._progress import long_call
 from beliefnet.graph.dag import check_dag, check_same_nodes
 
 
@@ -18,7 +19,8 @@ class _Walk(Enum):
     UP = auto()  # or from a child
 
 
-def intervention_distance(learned: nx.DiGraph, truth: nx.DiGraph) -> int:
+@long_call
+def intervention_distance(learned: nx.DiGraph, truth: nx.DiGraph, *, progress: bool = True) -> int:
     """The structural intervention distance between two DAGs. It is not symmetric.
 
     It counts the pairs (cause, effect) for which adjusting for the cause's parents in `learned`

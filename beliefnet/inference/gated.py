@@ -16,7 +16,7 @@ import pandas as pd
 from beliefnet._arguments import check_integer
 from beliefnet._arrays import BLANK, Floats
 from beliefnet._labels import Label, check_known
-from beliefnet._parallel import checkpoint
+from beliefnet._parallel import counted
 from beliefnet.errors import TooLargeError, quietly, warns_once
 from beliefnet.inference.cases import check_column_names, encode_cases
 from beliefnet.inference.chains import as_tables, chained
@@ -114,8 +114,7 @@ class GateEngine:
                 values[number] = np.asarray(
                     column if network.is_continuous[number] else column.cat.codes
                 )
-        for number in sorted(set(range(len(network))) - values.keys()):
-            checkpoint()
+        for number in counted(sorted(set(range(len(network))) - values.keys())):
             network.draw_forward([number], values, n, rng)
             values[number] = network.typed(number, values[number])
         if unseen := UnseenRows(network):

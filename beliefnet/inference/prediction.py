@@ -6,6 +6,7 @@ import pandas as pd
 
 from beliefnet._arguments import check_choice
 from beliefnet._labels import Label
+from beliefnet._progress import long_call
 from beliefnet.data.sources import check_observational
 from beliefnet.errors import warns_once
 from beliefnet.inference.engine import Source, engine_for
@@ -17,6 +18,7 @@ OnImpossible: TypeAlias = Literal["raise", "nan"]
 
 
 @warns_once
+@long_call
 def predict_proba(
     net: Source,
     data: Table,
@@ -25,6 +27,7 @@ def predict_proba(
     on_unknown: OnUnknown = "raise",
     on_impossible: OnImpossible = "raise",
     max_size: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """The posterior of `target` for each row, with a column for each of its states.
 
@@ -46,6 +49,7 @@ def predict_proba(
 
 
 @warns_once
+@long_call
 def predict(
     net: Source,
     data: Table,
@@ -54,6 +58,7 @@ def predict(
     on_unknown: OnUnknown = "raise",
     on_impossible: OnImpossible = "raise",
     max_size: int | None = None,
+    progress: bool = True,
 ) -> "pd.Series[Any]":
     """The most probable state of `target` for each row, or its mean if it is continuous.
 
@@ -69,8 +74,14 @@ def predict(
 
 
 @warns_once
+@long_call
 def log_likelihood(
-    net: Source, data: Table, *, on_unknown: OnUnknown = "raise", max_size: int | None = None
+    net: Source,
+    data: Table,
+    *,
+    on_unknown: OnUnknown = "raise",
+    max_size: int | None = None,
+    progress: bool = True,
 ) -> "pd.Series[float]":
     """The natural log of the probability of each row's filled cells; -inf if it is impossible.
 
@@ -83,6 +94,7 @@ def log_likelihood(
 
 
 @warns_once
+@long_call
 def impute(
     net: Source,
     data: Table,
@@ -90,6 +102,7 @@ def impute(
     on_unknown: OnUnknown = "raise",
     on_impossible: OnImpossible = "raise",
     max_size: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """A copy in which each row's blank cells hold their most probable joint states.
 

@@ -3,6 +3,7 @@
 import networkx as nx
 
 from beliefnet._arguments import check_integer
+from beliefnet._progress import long_call
 from beliefnet.inference import prediction, queries
 from beliefnet.inference.engine import Prepared, engine_for
 from beliefnet.inference.exact.planner import MAX_TREE_SIZE
@@ -26,7 +27,10 @@ class JunctionTree(Prepared):
     46
     """
 
-    def __init__(self, net: nx.Graph, *, max_size: int = MAX_TREE_SIZE) -> None:
+    @long_call
+    def __init__(
+        self, net: nx.Graph, *, max_size: int = MAX_TREE_SIZE, progress: bool = True
+    ) -> None:
         self._max_size = check_integer("max_size", max_size, 1)
         self._engine = engine_for(net, self._max_size)
         self.size, self._n_nodes = self._engine.prepare(), len(net)

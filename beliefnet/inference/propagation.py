@@ -11,6 +11,7 @@ import pandas as pd
 from beliefnet._arguments import check_integer, check_number
 from beliefnet._arrays import Floats, Integers, integers
 from beliefnet._labels import Label
+from beliefnet._progress import long_call
 from beliefnet.errors import (
     ArgumentError,
     ConvergenceWarning,
@@ -78,6 +79,7 @@ class PropagationResult:
         )
 
 
+@long_call
 def belief_propagation(
     model: nx.Graph,
     evidence: Evidence = None,
@@ -86,6 +88,7 @@ def belief_propagation(
     damping: float = 0.5,
     tolerance: float = 1e-9,
     max_iterations: int = 1_000,
+    progress: bool = True,
 ) -> PropagationResult:
     """Approximate marginals of a discrete Bayesian or Markov network, by loopy belief propagation.
 

@@ -9,6 +9,7 @@ import pandas as pd
 from beliefnet._arguments import Seed, check_integer, check_number, generator
 from beliefnet._arrays import within_memory
 from beliefnet._labels import Label
+from beliefnet._progress import long_call
 from beliefnet.errors import ImpossibleEvidenceError
 from beliefnet.inference.engine import Prepared, Source, engine_for
 from beliefnet.inference.markov import MarkovEngine
@@ -20,6 +21,7 @@ from beliefnet.inference.optimum.best_state import Patience
 MAX_SAMPLED = 2**33
 
 
+@long_call
 def query(
     net: Source,
     variables: Any,
@@ -28,6 +30,7 @@ def query(
     likelihoods: Likelihoods = None,
     do: Evidence = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> Any:
     """The exact posterior of one variable, or the joint posterior of a collection of them.
 
@@ -54,6 +57,7 @@ def query(
     return engine_for(net, max_size, do).query(variables, Given(evidence, likelihoods))
 
 
+@long_call
 def marginals(
     net: Source,
     evidence: Evidence = None,
@@ -62,6 +66,7 @@ def marginals(
     likelihoods: Likelihoods = None,
     do: Evidence = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> Mapping[Label, Any]:
     """The exact posterior of every node, or of each of `variables`. Options are as in `query`.
 
@@ -73,6 +78,7 @@ def marginals(
     return engine_for(net, max_size, do).marginals(variables, Given(evidence, likelihoods))
 
 
+@long_call
 def most_probable(
     net: Source,
     evidence: Evidence = None,
@@ -82,6 +88,7 @@ def most_probable(
     do: Evidence = None,
     max_size: int | None = None,
     time_limit: float | None = None,
+    progress: bool = True,
 ) -> dict[Label, Label]:
     """The most probable joint state of all nodes that are neither observed nor forced.
 
@@ -110,6 +117,7 @@ def most_probable(
     return engine.most_probable(variables, Given(evidence, likelihoods), patience)
 
 
+@long_call
 def log_evidence(
     net: Source,
     evidence: Evidence,
@@ -117,6 +125,7 @@ def log_evidence(
     likelihoods: Likelihoods = None,
     do: Evidence = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> float:
     """The natural log of the evidence's probability, which is -inf when it is impossible.
 
@@ -137,12 +146,14 @@ def log_evidence(
         return -math.inf
 
 
+@long_call
 def log_partition(
     model: Source,
     evidence: Evidence = None,
     *,
     likelihoods: Likelihoods = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> float:
     """The natural log of the total weight of the joint states that agree with the evidence.
 
@@ -165,6 +176,7 @@ def log_partition(
         return -math.inf
 
 
+@long_call
 def sample(
     net: Source,
     n: int,
@@ -174,6 +186,7 @@ def sample(
     do: Evidence = None,
     seed: Seed = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """`n` independent rows, with a column for each node: categorical, or of floats.
 

@@ -6,6 +6,7 @@ import networkx as nx
 
 from beliefnet._arguments import Seed, check_integer
 from beliefnet._labels import Label, as_nodes, listing, plain
+from beliefnet._progress import long_call
 from beliefnet.data.collinearity import warn_of_numbers
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable
@@ -34,6 +35,7 @@ from beliefnet.tables.discretization import DEFAULT_BINS, Bins
 
 
 @warns_once
+@long_call
 def learn(
     data: Table,
     *,

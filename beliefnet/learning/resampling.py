@@ -9,7 +9,8 @@ import numpy as np
 from beliefnet._arguments import Seed, check_integer, streams
 from beliefnet._arrays import BLANK
 from beliefnet._labels import Label, plain
-from beliefnet._parallel import checkpoint, parallel_map, progress_bar
+from beliefnet._parallel import checkpoint, parallel_map
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.data.collinearity import warn_of_numbers
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable
@@ -37,6 +38,7 @@ class _Replicate(NamedTuple):
 
 
 @warns_once
+@long_call
 def bootstrap(
     data: Table,
     *,

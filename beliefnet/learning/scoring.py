@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 
 from beliefnet._labels import canonical, listing
+from beliefnet._progress import long_call
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.sources import statistics_or_rows
@@ -40,7 +41,10 @@ class DescriptionLength:
 
 
 @warns_once
-def score(g: nx.DiGraph, data: Table, scorer: str | Scorer = "bic") -> float:
+@long_call
+def score(
+    g: nx.DiGraph, data: Table, scorer: str | Scorer = "bic", *, progress: bool = True
+) -> float:
     """How well the structure `g` suits `data`, as a natural log. Higher is better.
 
     `scorer` is "loglik", "aic", "bic", "mdl", "k2", "bdeu", "bds", a registered name, or a function
@@ -69,8 +73,9 @@ def score(g: nx.DiGraph, data: Table, scorer: str | Scorer = "bic") -> float:
 
 
 @warns_once
+@long_call
 def description_length(
-    g: nx.DiGraph, data: Table, scorer: str | Scorer = "mdl"
+    g: nx.DiGraph, data: Table, scorer: str | Scorer = "mdl", *, progress: bool = True
 ) -> DescriptionLength:
     """The score negated, and split into the cost of the model and the cost of the data.
 

@@ -19,7 +19,7 @@ import networkx as nx
 import numpy as np
 
 from beliefnet._arguments import generator
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import progress_bar
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable
 from beliefnet.errors import ConvergenceWarning, TooLargeError, quietly, warn

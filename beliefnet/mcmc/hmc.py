@@ -8,6 +8,7 @@ import numpy as np
 
 from beliefnet._arguments import Seed, check_integer, check_number, generator
 from beliefnet._arrays import Floats
+from beliefnet._progress import long_call
 from beliefnet.mcmc.bounds import Bounds
 from beliefnet.mcmc.density import Density, LogDensity, check_possible, check_still_near
 from beliefnet.mcmc.gradient import Surface
@@ -17,6 +18,7 @@ from beliefnet.mcmc.trace import Trace
 from beliefnet.mcmc.trajectories import State, Trajectory
 
 
+@long_call
 def hamiltonian(
     log_density: LogDensity,
     gradient: Callable[[Any], Any],

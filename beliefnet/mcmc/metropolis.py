@@ -10,6 +10,7 @@ import numpy as np
 from beliefnet._arguments import Seed, generator
 from beliefnet._arrays import Floats, check_size
 from beliefnet._parallel import checkpoint
+from beliefnet._progress import long_call
 from beliefnet.errors import DataError
 from beliefnet.mcmc.adaptive_walk import Walkers, learn_steps
 from beliefnet.mcmc.bounds import Bounds
@@ -22,6 +23,7 @@ from beliefnet.mcmc.trace import Trace
 _LONGEST_DEFAULT_WARMUP = 100_000
 
 
+@long_call
 def metropolis_hastings(
     log_density: LogDensity,
     initial: Point = None,

@@ -11,7 +11,8 @@ import numpy as np
 
 from beliefnet._arguments import check_integer
 from beliefnet._arrays import Floats, check_size
-from beliefnet._parallel import parallel_map, progress_bar, worker_count
+from beliefnet._parallel import parallel_map, worker_count
+from beliefnet._progress import progress_bar
 from beliefnet.errors import ConvergenceWarning, warn
 from beliefnet.mcmc.layout import Layout
 from beliefnet.mcmc.trace import Trace

@@ -15,7 +15,7 @@ import networkx as nx
 import numpy as np
 
 from beliefnet._arrays import Floats
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import progress_bar
 from beliefnet.data.encoding import CodedTable
 from beliefnet.errors import ConvergenceWarning, TooLargeError, warn
 from beliefnet.inference.numbering import NumberedNetwork

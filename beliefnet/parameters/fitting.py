@@ -9,6 +9,7 @@ import numpy as np
 from beliefnet._arguments import Seed, check_choice
 from beliefnet._arrays import BLANK
 from beliefnet._labels import Label, Labels, canonical, check_known, listing
+from beliefnet._progress import long_call
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable, encode
 from beliefnet.data.sources import (
@@ -49,6 +50,7 @@ Hidden: TypeAlias = Mapping[Label, Iterable[Label] | None]
 
 
 @warns_once
+@long_call
 def fit(
     g: nx.Graph,
     data: Table,
@@ -166,7 +168,10 @@ def _known(g: nx.DiGraph, expert: Expert | None, is_start: bool, max_size: int) 
 
 
 @warns_once
-def update(net: nx.DiGraph, data: Table, *, weights: Any = None) -> nx.DiGraph:
+@long_call
+def update(
+    net: nx.DiGraph, data: Table, *, weights: Any = None, progress: bool = True
+) -> nx.DiGraph:
     """A copy of a fitted network with complete new rows added to its counts and moments.
 
     The result equals one `fit` on the old and the new rows together. After EM, the old rows keep

@@ -11,7 +11,7 @@ import numpy as np
 from beliefnet._arguments import generator
 from beliefnet._arrays import Floats, check_size, starts
 from beliefnet._labels import Label, Labels, canonical, canonical_key, listing
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import progress_bar
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.statistics import Statistics

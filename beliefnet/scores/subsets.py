@@ -101,7 +101,7 @@ def _table(statistics: Statistics, columns: list[int], scorer: BDeu | MDL) -> _T
     return _Table(
         np.ascontiguousarray(configurations[::-1]),
         statistics.sizes[columns],
-        tails.astype(np.int32),
+        tails.astype(np.int32, order="C"),
         counts.astype(np.float64) * statistics.row_weight,
         *((strength, 0.0) if isinstance(scorer, BDeu) else (0.0, strength)),
     )

@@ -14,7 +14,7 @@ import numpy as np
 
 from beliefnet._arguments import Seed
 from beliefnet._arrays import Floats
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.data.sources import check_observational
 from beliefnet.data.statistics import Request
 from beliefnet.errors import ArgumentError, ConstraintError
@@ -42,6 +42,7 @@ class Operator(NamedTuple):
     version: int  # of y's surroundings, when the operator was found
 
 
+@long_call
 def ges(
     data: Table,
     *,

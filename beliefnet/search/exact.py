@@ -14,7 +14,8 @@ import numpy as np
 from beliefnet._arguments import Seed, check_integer
 from beliefnet._arrays import Floats, Integers, Positions, check_size
 from beliefnet._compile import kernel
-from beliefnet._parallel import checkpoint, progress_bar
+from beliefnet._parallel import checkpoint
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.data.statistics import Request, Statistics
 from beliefnet.errors import ArgumentError
 from beliefnet.scores.cache import FamilyScores
@@ -33,6 +34,7 @@ _ROWS_FOR_A_SET, _ROWS_FOR_A_FAMILY = 10, 1_000
 _Sets: TypeAlias = tuple[Integers, Integers, Floats]  # where each child's start; masks; scores
 
 
+@long_call
 def exact_search(
     data: Table,
     *,

@@ -10,7 +10,8 @@ import numpy as np
 from beliefnet._arguments import Seed, check_integer, generator, streams
 from beliefnet._arrays import Booleans, Floats, Integers
 from beliefnet._compile import kernel
-from beliefnet._parallel import parallel_map, progress_bar
+from beliefnet._parallel import parallel_map
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.graph.equivalence import arcs_of
 from beliefnet.scores.family import Scorer
 from beliefnet.search.constraints import Constraints
@@ -21,6 +22,7 @@ _SHARE_DISTURBED = 0.3  # of the arcs, before a restart
 _NO_NODE = -1
 
 
+@long_call
 def hill_climb(
     data: Table,
     *,

@@ -16,7 +16,8 @@ import numpy as np
 from beliefnet._arguments import Seed, check_choice, check_number
 from beliefnet._arrays import Booleans, Floats, starts
 from beliefnet._labels import Label, listing, plain
-from beliefnet._parallel import checkpoint, progress_bar
+from beliefnet._parallel import checkpoint
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.sources import check_observational, statistics_or_rows
@@ -52,6 +53,7 @@ class _Testing:
 
 
 @warns_once
+@long_call
 def pc(
     data: Table,
     *,

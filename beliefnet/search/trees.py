@@ -6,6 +6,7 @@ import numpy as np
 from beliefnet._arguments import Seed
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label, check_known
+from beliefnet._progress import long_call
 from beliefnet.data.statistics import Request
 from beliefnet.errors import ArgumentError, ConstraintError
 from beliefnet.scores.family import Scorer
@@ -16,6 +17,7 @@ from beliefnet.search.spanning import best_branching, spanning_arcs
 from beliefnet.tables.columns import Table
 
 
+@long_call
 def chow_liu(
     data: Table,
     *,
@@ -24,6 +26,7 @@ def chow_liu(
     constraints: Constraints | None = None,
     seed: Seed = 0,
     n_jobs: int | None = -1,
+    progress: bool = True,
 ) -> nx.DiGraph:
     """The best graph in which no node has more than one parent (Chow and Liu, 1968).
 
@@ -40,6 +43,7 @@ def chow_liu(
     return problem.result(_add_tree(problem, shared, _position(problem, root), None), "chow_liu")
 
 
+@long_call
 def tan(
     data: Table,
     target: Label,
@@ -49,6 +53,7 @@ def tan(
     constraints: Constraints | None = None,
     seed: Seed = 0,
     n_jobs: int | None = -1,
+    progress: bool = True,
 ) -> nx.DiGraph:
     """Tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt, 1997).
 

@@ -10,6 +10,7 @@ import pandas as pd
 from beliefnet._arguments import check_choice, check_integer
 from beliefnet._arrays import BLANK, Floats, Positions
 from beliefnet._labels import Label, as_nodes, check_known, plain
+from beliefnet._progress import long_call
 from beliefnet.errors import ArgumentError
 from beliefnet.tables.bin_labels import BinLabels, with_labels
 from beliefnet.tables.columns import (
@@ -33,6 +34,7 @@ DEFAULT_BINS = 3
 METHODS = ("quantile", "width", "mdl", "hartemink")
 
 
+@long_call
 def discretize(
     data: Table,
     *,
@@ -42,6 +44,7 @@ def discretize(
     target: Label = None,
     initial_bins: int | None = None,
     labels: BinLabels = None,
+    progress: bool = True,
 ) -> Table:
     """Replace numbers by the intervals that they lie in. Blank cells stay blank.
 

@@ -7,6 +7,7 @@ import pandas as pd
 from beliefnet._arguments import check_integer
 from beliefnet._arrays import Booleans, Floats, check_size
 from beliefnet._labels import Label, listing
+from beliefnet._progress import long_call
 from beliefnet.errors import InvalidNetworkError, warns_once
 from beliefnet.inference.exact.planner import MAX_TREE_SIZE
 from beliefnet.tables.columns import Table
@@ -21,8 +22,14 @@ from beliefnet.temporal.template import Template
 
 
 @warns_once
+@long_call
 def filter(
-    dbn: nx.DiGraph, data: Table, *, sequence: Label = None, max_size: int = MAX_TREE_SIZE
+    dbn: nx.DiGraph,
+    data: Table,
+    *,
+    sequence: Label = None,
+    max_size: int = MAX_TREE_SIZE,
+    progress: bool = True,
 ) -> Beliefs:
     """The belief about each step, given the rows up to and including it.
 
@@ -41,8 +48,14 @@ def filter(
 
 
 @warns_once
+@long_call
 def smooth(
-    dbn: nx.DiGraph, data: Table, *, sequence: Label = None, max_size: int = MAX_TREE_SIZE
+    dbn: nx.DiGraph,
+    data: Table,
+    *,
+    sequence: Label = None,
+    max_size: int = MAX_TREE_SIZE,
+    progress: bool = True,
 ) -> Beliefs:
     """The belief about each step, given all the rows of its sequence. See `filter`.
 
@@ -57,6 +70,7 @@ def smooth(
 
 
 @warns_once
+@long_call
 def forecast(
     dbn: nx.DiGraph,
     data: Table,
@@ -64,6 +78,7 @@ def forecast(
     *,
     sequence: Label = None,
     max_size: int = MAX_TREE_SIZE,
+    progress: bool = True,
 ) -> Beliefs:
     """The beliefs about so many `steps` after the end of each sequence. See `filter`.
 
@@ -90,8 +105,14 @@ def forecast(
 
 
 @warns_once
+@long_call
 def most_probable(
-    dbn: nx.DiGraph, data: Table, *, sequence: Label = None, max_size: int = MAX_TREE_SIZE
+    dbn: nx.DiGraph,
+    data: Table,
+    *,
+    sequence: Label = None,
+    max_size: int = MAX_TREE_SIZE,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """The most probable path of all the discrete names together (Viterbi). See `filter`.
 

@@ -9,7 +9,7 @@ from beliefnet._arguments import Seed, check_integer, generator
 from beliefnet._arrays import Floats, Integers, check_size
 from beliefnet._compile import kernel
 from beliefnet._labels import Label, listing
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.errors import (
     BeliefNetError,
     ConvergenceWarning,
@@ -33,6 +33,7 @@ _RESAMPLE_BELOW = 0.5  # of the particles, as an effective sample size
 
 
 @warns_once
+@long_call
 def particle_filter(
     dbn: nx.DiGraph,
     data: Table,

@@ -9,6 +9,8 @@ import pandas as pd
 from beliefnet._arguments import Seed, check_integer, generator
 from beliefnet._arrays import Floats, Integers, integers, starts, within_memory
 from beliefnet._compile import kernel
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.errors import InvalidNetworkError
 from beliefnet.inference.gaussian.network import joined
 from beliefnet.temporal.steps import Steps
@@ -17,6 +19,7 @@ from beliefnet.temporal.template import Template
 _MOST_VALUES = 2**31
 
 
+@long_call
 def sample(
     dbn: nx.DiGraph,
     steps: int,
@@ -24,6 +27,7 @@ def sample(
     sequences: int = 1,
     seed: Seed = None,
     max_size: int = _MOST_VALUES,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """A row for each step, and a column for each name.
 
@@ -57,7 +61,7 @@ def sample(
 
 def _step_by_step(template: Template, values: Floats, rng: np.random.Generator) -> None:
     """All the sequences at once."""
-    for t in range(values.shape[1]):
+    for t in counted(range(values.shape[1])):
         for name, (cpt, lagged) in template.in_phase(t):
             parents = [template.names.typed(i, values[:, t - lag, i]) for i, lag in lagged]
             values[:, t, name] = cpt._draw(parents, len(values), rng)

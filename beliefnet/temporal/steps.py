@@ -10,7 +10,7 @@ import pandas as pd
 from beliefnet._arrays import Booleans, Floats, Integers
 from beliefnet._compile import inlined
 from beliefnet._labels import plain
-from beliefnet._parallel import checkpoint
+from beliefnet._parallel import counted
 from beliefnet.errors import DataError, ImpossibleEvidenceError
 from beliefnet.graph.slices import Lagged
 
@@ -61,8 +61,7 @@ class Steps:
     def batches(self, work: float, backwards: bool = False) -> Iterator[tuple[int, int]]:
         """The first and the stop of each kernel call, if a step takes this much `work`."""
         size = 1 + int(_WORK_IN_A_CALL // (work + 50))
-        for first in range(self.first, len(self), size)[:: -1 if backwards else 1]:
-            checkpoint()
+        for first in counted(range(self.first, len(self), size)[:: -1 if backwards else 1]):
             yield first, min(first + size, len(self))
 
     def check_possible(self, terms: Floats) -> None:

@@ -15,6 +15,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from beliefnet._arrays import BLANK, Booleans, Codes, Floats, Integers, integers
+from beliefnet._parallel import counted
 from beliefnet.data.counting.memory import distinct_configurations
 from beliefnet.inference.exact.cliques import build_clique_tree
 from beliefnet.inference.exact.messages import SAFE_TOTAL, Messages, route_to
@@ -179,7 +180,7 @@ class Batch:
     ) -> Iterator[tuple[Integers, Codes]]:
         first_further, first_allowed = messages.bases[[len(self.relevant), len(self.scopes)]]
         allowed = messages.inputs[first_allowed:].reshape(-1, self.n_lanes)
-        for first in range(0, len(all_rows), self.n_lanes):
+        for first in counted(range(0, len(all_rows), self.n_lanes)):
             rows = all_rows[first : first + self.n_lanes]
             filling = rows if len(rows) == self.n_lanes else np.resize(rows, self.n_lanes)
             codes = self.codes.take(filling, axis=1)

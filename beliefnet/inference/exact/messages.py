@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from beliefnet._arrays import Booleans, Floats, Integers, integers
 from beliefnet._compile import kernel
-from beliefnet._parallel import checkpoint
+from beliefnet._parallel import checkpoint, counted
 from beliefnet.inference.exact import junction_tree
 from beliefnet.inference.exact.cliques import CliqueTree, Records
 from beliefnet.inference.exact.potentials import Beliefs, Piece, Potentials
@@ -44,8 +44,7 @@ class Messages:
     def collect(self) -> Floats:
         """The final table, which can be trusted where it adds up to more than `SAFE_TOTAL`."""
         self.in_logs = False
-        for piece in self._pieces:
-            checkpoint()
+        for piece in counted(self._pieces):
             junction_tree.collect(self._potentials, piece)
         return self.values[self.bases[-2] :]
 
@@ -59,8 +58,7 @@ class Messages:
             np.log(self.inputs, out=self.inputs)
         if added is not None:
             self.inputs[self.bases[added[0]] :][: added[1].size] += added[1].ravel()
-        for piece in self._pieces:
-            checkpoint()
+        for piece in counted(self._pieces):
             junction_tree.collect_logs(self._potentials, piece, len(self.bases) - 2 - n_maximised)
         return self.values[self.bases[-2] :]
 
@@ -72,8 +70,7 @@ class Messages:
         beliefs = Beliefs(*self._room_for_beliefs, wanted)
         beliefs.values[beliefs.bases[-2] :][: self.bases[-1] - self.bases[-2]] = weights
         distribute = junction_tree.distribute_logs if self.in_logs else junction_tree.distribute
-        for piece in reversed(self._pieces):
-            checkpoint()
+        for piece in counted(self._pieces[::-1]):
             distribute(self._potentials, piece, beliefs)
         return beliefs.values[: len(self.inputs)]
 

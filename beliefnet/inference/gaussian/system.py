@@ -10,7 +10,7 @@ import numpy as np
 
 from beliefnet._arrays import Floats, Integers, check_size, integers, starts
 from beliefnet._labels import listing
-from beliefnet._parallel import checkpoint
+from beliefnet._parallel import counted
 from beliefnet.errors import InvalidNetworkError
 from beliefnet.inference.factor_graph import Scope
 from beliefnet.inference.gaussian.elimination import (
@@ -172,8 +172,7 @@ class System:
             nudge,
         )
         step = 1 + _WORK_IN_A_CALL // self._work
-        for first in range(0, len(jobs.cases), step):
-            checkpoint()
+        for first in counted(range(0, len(jobs.cases), step)):
             some = Jobs._make(own[first : first + step] for own in jobs)
             solve(cases.model, self._pattern, triangle, cases.values, some, wanted)
         return list(extremes)

@@ -11,6 +11,7 @@ import numpy as np
 
 from beliefnet._arrays import BLANK, Codes, Floats, Integers, Positions
 from beliefnet._compile import kernel
+from beliefnet._parallel import counted
 from beliefnet.inference.exact.conditioning import Conditioned
 from beliefnet.inference.exact.planner import Planner
 from beliefnet.inference.factor_graph import FactorGraph, Findings
@@ -45,7 +46,7 @@ def draw_forward(
     families = [_family(graph, factor, n_draws) for factor in conditionals]
     fractions = rng.random(min(n_draws, _ROWS_AT_ONCE))
     rows = np.empty(len(fractions), dtype=np.uint32)
-    for first in range(0, n_draws, _ROWS_AT_ONCE):
+    for first in counted(range(0, n_draws, _ROWS_AT_ONCE)):
         n_now = min(_ROWS_AT_ONCE, n_draws - first)
         for family in families:
             random_bytes = rng.integers(2**64, size=n_now // 8 + 1, dtype=np.uint64).view(np.uint8)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from beliefnet._arguments import Seed, check_integer, generator
 from beliefnet._arrays import Codes, Floats, Positions, check_size
 from beliefnet._labels import listing
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.errors import BeliefNetError, TooLargeError
 from beliefnet.inference.numbering import Evidence, NumberedNetwork
 from beliefnet.inference.sampling.estimates import MAX_KEPT, Doubt, SampledResult, imprecision
@@ -143,6 +143,7 @@ class WeightedResult(SampledResult):
         return self.weights
 
 
+@long_call
 def likelihood_weighting(
     net: nx.DiGraph,
     evidence: Evidence = None,

@@ -19,7 +19,8 @@ import numpy as np
 
 from beliefnet._arguments import Seed, check_integer, check_number, generator
 from beliefnet._arrays import Floats
-from beliefnet._parallel import checkpoint, progress_bar
+from beliefnet._parallel import checkpoint
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.graph.equivalence import order_of
 from beliefnet.scores.family import Scorer
 from beliefnet.search.constraints import Constraints
@@ -37,6 +38,7 @@ _CYCLE, _HOTTEST = 8, 4  # rounds; and the temperature, in what BIC charges for 
 _KICKS_PER_CALL, _EXPLORED_PER_CALL = 1_000, 256  # so that Ctrl-C and the time limit are noticed
 
 
+@long_call
 def order_search(
     data: Table,
     *,

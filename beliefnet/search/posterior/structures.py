@@ -10,7 +10,7 @@ import numpy as np
 from beliefnet._arguments import Seed, check_choice, check_integer, generator
 from beliefnet._arrays import Floats, check_size
 from beliefnet._labels import Labels, listing, plain
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.data.sources import statistics_of
 from beliefnet.data.statistics import Statistics
 from beliefnet.errors import ConvergenceWarning, warn, warns_once
@@ -33,6 +33,7 @@ _MOST_ENTRIES = 2**27  # nodes times draws
 
 
 @warns_once
+@long_call
 def structure_posterior(
     data: Table,
     *,

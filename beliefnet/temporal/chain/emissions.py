@@ -57,7 +57,7 @@ class Emissions:
                 rows = family.cpt._rows[part.cells[name]]
                 constants = np.log(2 * math.pi * rows[:, -1])
                 parameters = np.vstack([rows[:, :-1].T, -0.5 / rows[:, -1], -constants / 2])
-                errors = np.empty(len(rows))
+                parameters, errors = np.ascontiguousarray(parameters), np.empty(len(rows))
                 at = (complete, part.entries.start, constant(len(rows)))
                 _add_normals(
                     self._steps.values, _members(name, family), parameters, errors, at, logs

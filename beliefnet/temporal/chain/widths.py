@@ -9,12 +9,12 @@ from beliefnet._arrays import Floats
 
 #: A kernel's argument whose length is a width, and so a constant to the compiler; or it is empty.
 Width: TypeAlias = tuple[int, ...]
-_MOST_CONSTANT = 8
+MOST_CONSTANT = 8
 
 
 def constant(width: int) -> Width:
     """Loops over `len(constant(n)) or n` are unrolled. Each length is compiled apart."""
-    return (0,) * width if width <= _MOST_CONSTANT else ()
+    return (0,) * width if width <= MOST_CONSTANT else ()
 
 
 def scratch(width: Width, spare: Floats) -> Floats:

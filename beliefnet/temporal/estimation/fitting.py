@@ -9,6 +9,7 @@ import numpy as np
 
 from beliefnet._arguments import Seed, check_choice, generator
 from beliefnet._labels import Label, Labels, as_nodes, check_known, listing
+from beliefnet._progress import long_call
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.errors import ArgumentError, DataError, InvalidNetworkError, quietly, warns_once
 from beliefnet.graph.slices import Lagged, Slices, name_of
@@ -35,6 +36,7 @@ from beliefnet.temporal.template import Family, Template
 
 
 @warns_once
+@long_call
 def fit(
     g: nx.DiGraph,
     data: Table,

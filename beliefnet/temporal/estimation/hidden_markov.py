@@ -13,7 +13,7 @@ import pandas as pd
 from beliefnet._arguments import Seed, check_choice, check_integer, generator
 from beliefnet._arrays import Floats, check_size
 from beliefnet._labels import Label, Labels, canonical
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.errors import ArgumentError, DataError, warns_once
 from beliefnet.graph.slices import Slices, name_of
 from beliefnet.inference.exact.planner import MAX_TREE_SIZE
@@ -46,6 +46,7 @@ class _Run(NamedTuple):
 
 
 @warns_once
+@long_call
 def hmm(
     data: Table,
     states: int | Sequence[Label],

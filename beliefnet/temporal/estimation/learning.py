@@ -11,6 +11,7 @@ import numpy as np
 from beliefnet._arguments import Seed, check_integer
 from beliefnet._arrays import Integers, check_size
 from beliefnet._labels import Label, Labels, as_nodes, canonical, check_known, listing
+from beliefnet._progress import long_call
 from beliefnet.data.collinearity import warn_of_numbers
 from beliefnet.data.counting.memory import RowCounter, state_totals
 from beliefnet.data.encoding import CodedTable
@@ -43,6 +44,7 @@ _MOST_COLUMNS = 2**11
 
 
 @warns_once
+@long_call
 def learn(
     data: Table,
     *,

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beliefnet._labels import listing
-from beliefnet._parallel import Crew, progress_bar
+from beliefnet._parallel import Crew
+from beliefnet._progress import progress_bar
 from beliefnet.inference.sampling.estimates import Doubt
 from beliefnet.inference.sampling.gibbs.blocks import Blocking
 from beliefnet.inference.sampling.gibbs.convergence import (

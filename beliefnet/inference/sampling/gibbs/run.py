@@ -11,7 +11,8 @@ import pandas as pd
 from beliefnet._arguments import Seed, check_choice, check_integer, generator
 from beliefnet._arrays import Codes, check_size
 from beliefnet._labels import Labels
-from beliefnet._parallel import parallel_map, progress_bar, worker_count
+from beliefnet._parallel import parallel_map, worker_count
+from beliefnet._progress import long_call, progress_bar
 from beliefnet.errors import ArgumentError
 from beliefnet.inference.markov_numbering import tabulated
 from beliefnet.inference.numbering import Evidence
@@ -95,6 +96,7 @@ class GibbsResult(SampledResult):
         return pd.MultiIndex.from_product(lengths, names=["chain", "draw"])
 
 
+@long_call
 def gibbs(
     net: nx.Graph,
     evidence: Evidence = None,

@@ -13,7 +13,7 @@ import pandas as pd
 
 from beliefnet._arrays import Floats
 from beliefnet._labels import listing
-from beliefnet._parallel import progress_bar
+from beliefnet._progress import progress_bar
 from beliefnet.inference.sampling.estimates import Doubt
 from beliefnet.inference.sampling.mixed.posterior import Draws, MixedPosterior
 from beliefnet.inference.sampling.mixed.result import MixedResult, Precision
