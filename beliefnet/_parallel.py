@@ -1,4 +1,7 @@
-"""Independent tasks on joblib or on threads, and the checkpoints at which they stop."""
+"""Independent tasks on joblib or on threads, and the checkpoints at which they stop.
+
+joblib is imported where it is used, since code that only reads a file has checkpoints too.
+"""
 
 import threading
 from collections import deque
@@ -8,8 +11,6 @@ from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
 from typing import Any, Generic, TypeVar
-
-import joblib
 
 from beliefnet._progress import Audience, audience, progress_bar
 from beliefnet.errors import ArgumentError
@@ -25,6 +26,8 @@ _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", de
 def worker_count(n_jobs: int | None) -> int:
     """The number of threads that `n_jobs` means on this machine, by joblib's convention."""
     if n_jobs is None:
+        import joblib
+
         return int(joblib.effective_n_jobs(None))  # 1, unless `parallel_config` sets another
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
         raise ArgumentError(f"n_jobs must be a whole number other than 0; got {n_jobs!r}")
@@ -44,6 +47,8 @@ def parallel_map(
     On a cluster `shared` travels to each worker once, and a task sees copies: it must return what
     it makes. A long task calls `checkpoint` between bounded pieces of work.
     """
+    import joblib
+
     n_workers, job = worker_count(n_jobs), _Job(function, shared)
     n_jobs = (n_jobs or n_workers) if len(tasks) > 1 else 1
     # Processes map large arrays, and kernels would be compiled anew for read-only ones.
@@ -128,6 +133,8 @@ def counted(pieces: Collection[Task]) -> Iterator[Task]:
 
 @cache
 def _core_count() -> int:
+    import joblib
+
     return int(joblib.cpu_count())  # it reads several files, which takes as long as a small search
 
 

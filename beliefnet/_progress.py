@@ -6,9 +6,9 @@ down, and a call that ends within two seconds does no more than read the clock.
 """
 
 import functools
-import multiprocessing
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -75,10 +75,10 @@ class _Line:
         self.erase()
         if not is_watched():
             self._due = float("inf")
-            return
-        meter = _meter(bar, _TIME_ONLY if bar is self.whole else None)
-        if _screen.acquire(blocking=False):
-            self._shown = bar, meter
+        elif not _screen.locked():
+            meter = _meter(bar, _TIME_ONLY if bar is self.whole else None)
+            if _screen.acquire(blocking=False):
+                self._shown = bar, meter
 
 
 class Audience(NamedTuple):
@@ -144,9 +144,14 @@ def progress_bar(description: str | None, total: int | None, progress: bool) -> 
 
 def is_watched() -> bool:
     """Whether stderr is a terminal or a notebook, and this is not one of many workers."""
-    if sys.stderr is None or multiprocessing.parent_process() is not None:
+    import multiprocessing
+
+    if multiprocessing.parent_process() is not None:
         return False
-    return "ipykernel" in sys.modules or sys.stderr.isatty()
+    if type(sys.stderr).__module__.startswith("ipykernel"):
+        return True
+    # A program with no console has None there, and one that logs may have a bare `write`.
+    return hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
 
 
 def say(message: str) -> None:
@@ -159,7 +164,8 @@ def say(message: str) -> None:
 
 def _meter(bar: Bar, layout: str | None) -> Any:
     """A tqdm bar that draws itself on each update, and not before the first."""
-    from tqdm.auto import tqdm
+    with warnings.catch_warnings(action="ignore"):  # that a notebook has no widgets; text will do
+        from tqdm.auto import tqdm
 
     always: dict[str, Any] = {"mininterval": 0, "miniters": 0, "smoothing": 0, "delay": 1e-6}
     meter = tqdm(

@@ -1,9 +1,10 @@
-"""What a newcomer waits for: the import, and the demo before and after its kernels are compiled."""
+"""What a newcomer waits for: the import, the demo before and after compiling, and `warm_up`."""
 
 import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import print_table, timed
@@ -42,9 +43,20 @@ def demo_rows():
         yield "later", seconds(*demo, repeats=3, NUMBA_CACHE_DIR=folder)
 
 
+def warm_up_rows():
+    command = "-m", "beliefnet", "warm-up"
+    for jobs in (1, os.cpu_count()):
+        with tempfile.TemporaryDirectory() as folder:
+            run = partial(seconds, *command, f"--jobs={jobs}", repeats=1, NUMBA_CACHE_DIR=folder)
+            first, again = run(), run()
+            stored = sum(path.stat().st_size for path in Path(folder).rglob("*.nb?"))
+            yield jobs, first, again, stored / 1e6
+
+
 def main():
     print_table(f"After `{BASELINE}`", ["statement", "seconds"], import_rows())
     print_table("The demo: learn, save, query, draw", ["run", "seconds"], demo_rows())
+    print_table("`warm_up`", ["processes", "seconds", "again", "MB stored"], warm_up_rows())
 
 
 if __name__ == "__main__":

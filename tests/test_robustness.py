@@ -1,29 +1,21 @@
-"""Threads, forks, Ctrl-C, and networks that are very deep or very wide."""
+"""Threads, forks, and networks that are very deep or very wide."""
 
 import multiprocessing
 import os
-import signal
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 
 import beliefnet as bn
-from tests.support.long_calls import LONG_CALLS
 from tests.support.networks import random_network
 
-ROOT = Path(__file__).parents[1]
 PATIENCE = 240  # seconds, with room to compile on a busy machine
 DEPTH, WIDTH = 5_000, 1_000
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork")
 
 
 @pytest.fixture(scope="module")
@@ -60,43 +52,6 @@ def test_a_forked_process_gets_the_same_results(shared):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(results, shared).get(PATIENCE) == before
     assert results(*shared) == before
-
-
-@pytest.fixture(scope="module")
-def caller():
-    """One process for all the long calls, which shows too that it works on after an interrupt."""
-    command = [sys.executable, "-u", "-m", "tests.support.long_calls"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=ROOT, text=True, bufsize=1, **pipes) as process:
-        yield process
-        process.kill()
-
-
-def next_line(process):
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            return pool.submit(process.stdout.readline).result(PATIENCE).strip()
-        except TimeoutError:
-            process.kill()
-            raise
-
-
-def work_done(process):
-    """Processor seconds on all threads, which a busy machine does not stretch as it does a wait."""
-    return sum(psutil.Process(process.pid).cpu_times()[:2])
-
-
-@posix_only
-@pytest.mark.parametrize("name", LONG_CALLS)
-def test_ctrl_c_stops_a_long_call(caller, name):
-    print(name, file=caller.stdin)
-    assert next_line(caller) == "started"
-    time.sleep(0.4)
-    before = work_done(caller)
-    caller.send_signal(signal.SIGINT)
-    assert next_line(caller) == "interrupted"
-    assert next_line(caller) == "idle"
-    assert work_done(caller) - before < 1.5, "some piece of work is too long, or has no checkpoint"
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,7 @@ import pandas as pd
 from beliefnet._arguments import check_choice
 from beliefnet._arrays import Floats, integers
 from beliefnet._labels import Label, canonical, canonical_key, label_index, listing
+from beliefnet._parallel import counted
 from beliefnet._progress import long_call
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.sources import check_observational, statistics_or_rows
@@ -94,7 +95,7 @@ def _scores_lost(
     without = [
         [own - {u} if v == child else own for child, own in enumerate(parents)] for u, v in arcs
     ]
-    return np.asarray(score(parents) - np.array(list(map(score, without))))
+    return np.asarray(score(parents) - np.array(list(map(score, counted(without)))))
 
 
 @warns_once

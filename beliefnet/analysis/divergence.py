@@ -9,6 +9,7 @@ from scipy.special import xlogy
 
 from beliefnet._arrays import BLANK, Floats
 from beliefnet._labels import Label, is_bin, listing
+from beliefnet._parallel import counted
 from beliefnet._progress import long_call
 from beliefnet.data.encoding import positions_in
 from beliefnet.errors import InvalidNetworkError, quietly
@@ -44,7 +45,7 @@ def kl_divergence(
     for node in p:
         _check_comparable(ours[node], theirs[node])
     source = _Source(p, ours, max_size)
-    terms = (source.mean_log(ours[node]) - source.mean_log(theirs[node]) for node in p)
+    terms = (source.mean_log(ours[node]) - source.mean_log(theirs[node]) for node in counted(p))
     return max(0.0, math.fsum(terms))
 
 

@@ -204,10 +204,12 @@ def _fitted(graphs: list[nx.DiGraph], data: Dataset, options: FitOptions) -> lis
         if apart := canonical(n for n in {*first, *other} if first.get(n) != other.get(n)):
             raise ArgumentError(f"the graphs give {listing(apart, 6)} different kinds or bins")
     if any(map(has_cpts, graphs)):  # whose kinds, gates and states only `fit` knows how to keep
-        return [fit(g, data, prior=options.prior, max_size=options.max_size) for g in graphs]
+        return [
+            fit(g, data, prior=options.prior, max_size=options.max_size) for g in counted(graphs)
+        ]
     table = with_hidden_columns(graphs[0], data, {})
     if table.blank_columns():
-        return [fit_rows(g, table, options) for g in graphs]
+        return [fit_rows(g, table, options) for g in counted(graphs)]
     families = [families_of(g, table, options.max_size) for g in graphs]
     distinct = list(dict.fromkeys(family for own in families for family in own))
     fitted = {
@@ -215,7 +217,7 @@ def _fitted(graphs: list[nx.DiGraph], data: Dataset, options: FitOptions) -> lis
         for cpt in fit_families(RowCounter(table), distinct, options.prior)
     }
     networks = [g.copy() for g in graphs]
-    for net in networks:
+    for net in counted(networks):
         for node in net:
             net.nodes[node]["cpt"] = fitted[node, frozenset(net.pred[node])]
     return networks

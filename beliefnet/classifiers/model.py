@@ -10,6 +10,7 @@ import numpy as np
 
 from beliefnet._arrays import Codes, Floats, check_size
 from beliefnet._labels import Labels, listing
+from beliefnet._parallel import counted
 from beliefnet.data.counting.memory import count_table
 from beliefnet.data.encoding import CodedTable
 from beliefnet.network.editing import from_cpts
@@ -53,7 +54,7 @@ class Model:
         """
         prior, *families = self.families
         total = np.tile(table_of(prior), (codes.shape[1], 1))
-        for family in families:
+        for family in counted(families):
             table = table_of(family)
             cells = codes[family.columns[-1]].astype(np.intp) + 1
             if len(family.columns) > 2:

@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from beliefnet._arrays import BLANK, Codes, Floats
 from beliefnet._labels import Label, check_known, label_index
+from beliefnet._parallel import counted
 from beliefnet.classifiers.base import TreeClassifier
 from beliefnet.classifiers.model import (
     CLASS,
@@ -86,7 +87,7 @@ def _leave_one_out(table: CodedTable, alpha: float) -> pd.DataFrame:
     rows, classes = np.arange(table.n_rows), table.codes[CLASS]
     naive = _held_out_scores(count_model(table, [], alpha), table.codes)
     figures = []
-    for parent in attributes(table):
+    for parent in counted(attributes(table)):
         scores = _held_out_scores(super_parent_model(table, parent, alpha), table.codes)
         scores = np.where((table.codes[parent] == BLANK)[:, None], naive, scores)
         right = scores.round(10).argmax(axis=1) == classes

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from beliefnet._labels import Label, check_known
+from beliefnet._parallel import counted
 from beliefnet.classifiers.base import TreeClassifier
 from beliefnet.classifiers.model import CLASS, attributes, check_model_size, count_model
 from beliefnet.data.counting.memory import count_table
@@ -53,7 +54,7 @@ class TAN(TreeClassifier):
             table, lambda sizes: math.prod(sizes[-1:]) * sum(sizes[:-1] or [1]), self.max_size
         )
         weights = np.zeros((len(names), len(names)))
-        for i, j in combinations(attributes(table), 2):
+        for i, j in counted(list(combinations(attributes(table), 2))):
             counts = count_table(table, [CLASS, i, j])
             # An arc adds to the likelihood only in the rows that fill both of its ends.
             weights[i - 1, j - 1] = information(counts) * counts.sum() / table.n_rows

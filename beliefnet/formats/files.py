@@ -9,6 +9,7 @@ import networkx as nx
 
 from beliefnet._arguments import check_choice, check_integer
 from beliefnet._files import FilePath, read_whole, write_whole
+from beliefnet._progress import long_call
 from beliefnet.errors import (
     ArgumentError,
     FormatError,
@@ -58,6 +59,7 @@ _OBSTACLES = {xdsl: plate_obstacle, hugin: clone_obstacle}
 
 
 @warns_once
+@long_call
 def load(
     path: FilePath,
     *,
@@ -66,6 +68,7 @@ def load(
     max_size: int = MAX_TABLE_SIZE,
     max_bytes: int = MAX_UNPACKED_BYTES,
     gates: bool = False,
+    progress: bool = True,
 ) -> nx.DiGraph:
     """Read a network or an influence diagram from a file.
 
@@ -106,6 +109,7 @@ def load(
 
 
 @warns_once
+@long_call
 def save(
     net: nx.DiGraph,
     path: FilePath,
@@ -113,6 +117,7 @@ def save(
     format: str | None = None,
     numbered: bool = False,
     portable: bool | None = None,
+    progress: bool = True,
 ) -> None:
     """Write a network in a format that `load` reads, but not DSC. A failure spares the old file.
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label
+from beliefnet._parallel import checkpoint
 from beliefnet.errors import FormatError
 from beliefnet.formats.scanning import problem
 
@@ -62,6 +63,7 @@ def numbers(line: int, text: str) -> Floats:
 
 
 def _parsed(text: str) -> Floats:
+    checkpoint()
     if "_" in text:  # Python reads 0_1 as 1
         raise ValueError(text)
     return np.array(text.replace(",", " ").split(), dtype=np.float64)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 import networkx as nx
 
 from beliefnet._labels import Label
+from beliefnet._parallel import counted
 from beliefnet._progress import long_call
 from beliefnet.graph.dag import check_dag, check_same_nodes
 
@@ -35,7 +36,7 @@ def intervention_distance(learned: nx.DiGraph, truth: nx.DiGraph, *, progress: b
     check_dag(learned)
     check_dag(truth)
     check_same_nodes(learned, truth)
-    return sum(len(_misjudged(truth, cause, learned.pred[cause])) for cause in truth)
+    return sum(len(_misjudged(truth, cause, learned.pred[cause])) for cause in counted(truth))
 
 
 def _misjudged(truth: nx.DiGraph, cause: Label, adjusted: Collection[Label]) -> set[Label]:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from beliefnet._arrays import BLANK, Codes, Floats, Integers
 from beliefnet._labels import Label, listing
+from beliefnet._parallel import checkpoint
 from beliefnet.data.encoding import CodedTable, decode
 from beliefnet.errors import ArgumentError, ImpossibleEvidenceError, InvalidNetworkError
 from beliefnet.inference.factor_graph import Findings
@@ -67,6 +68,7 @@ class MixedNetwork(NumberedNetwork):
         """Of shape (row, node). The table has a column for each node, with the same states."""
         cases = np.empty((table.n_rows, len(self)))
         for i, (name, codes) in enumerate(zip(table.columns, table.codes, strict=True)):
+            checkpoint()
             cases[:, self.numbers[name]] = np.where(
                 codes == BLANK, np.nan, table.numbers.get(i, codes)
             )
@@ -85,10 +87,12 @@ class MixedNetwork(NumberedNetwork):
         self, numbers: Iterable[int], values: dict[int, Values], n: int, rng: np.random.Generator
     ) -> None:
         for number in numbers:
+            checkpoint()
             parents = [values[parent] for parent in self.parents[number]]
             values[number] = self.cpts[number]._draw(parents, n, rng)
 
     def log_density(self, number: int, values: Values, parents: Sequence[Values]) -> Floats:
+        checkpoint()
         logs: Floats = self.cpts[number]._log_density(values, parents)
         if not (logs < np.inf).all():
             raise InvalidNetworkError(

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from beliefnet._arguments import check_choice
 from beliefnet._arrays import Booleans, Floats
+from beliefnet._parallel import checkpoint
 from beliefnet.errors import DataError
 
 #: A series has converged when its R-hat is at most this, and its ESS at least this for each chain.
@@ -117,6 +118,7 @@ def plain_ess(chains: Floats) -> Floats:
     # Most series forget within a few lags, so the rest are computed only for those that do not.
     for lags in (*(window for window in _SHORT_WINDOWS if window < draws), draws):
         if pending.any():
+            checkpoint()
             correlation = _pooled_autocorrelation(series[pending], lags)
             times[pending], pending[pending] = _autocorrelation_time(correlation)
     # The floor keeps an antithetic chain from claiming an endless sample.

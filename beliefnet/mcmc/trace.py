@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from beliefnet._arguments import check_number
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label, as_nodes, check_known, label_index, listing
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.errors import DataError
 from beliefnet.mcmc.bounds import crowded_bounds
 from beliefnet.mcmc.density import check_function
@@ -92,7 +94,8 @@ class Trace:
         """
         return not self._unconverged() and not self._crowded
 
-    def summary(self, level: float = 0.95) -> pd.DataFrame:
+    @long_call
+    def summary(self, level: float = 0.95, *, progress: bool = True) -> pd.DataFrame:
         """A row for each coordinate. `lower` and `upper` enclose the central `level` of its draws.
 
         `mode` is the peak of that coordinate's own density, and `mcse` is the error of `mean`.
@@ -201,7 +204,7 @@ class Trace:
         return [] if self._limits is None else crowded_bounds(self.draws, self._limits)
 
     def _coordinates(self) -> Any:
-        return (np.ascontiguousarray(chains) for chains in np.moveaxis(self.draws, 2, 0))
+        return map(np.ascontiguousarray, counted(np.moveaxis(self.draws, 2, 0)))
 
     def _unconverged(self) -> list[Label]:
         bulk, tail, rhats = self._diagnostics.to_numpy().T

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from beliefnet._arguments import check_number
 from beliefnet._arrays import Booleans, Floats, check_size
 from beliefnet._labels import Label, Labels, label_index, listing, state_position
+from beliefnet._parallel import checkpoint
 from beliefnet.errors import DataError, InvalidNetworkError, warn
 from beliefnet.network.alignment import aligned
 from beliefnet.network.conditional import (
@@ -73,6 +74,7 @@ class CPT(Conditional):
         counts: ArrayLike | None = None,
         prior: float | None = None,
     ) -> None:
+        checkpoint()  # whatever builds a large network passes here
         assign = partial(object.__setattr__, self)
         assign("node", checked_node(node))
         assign("states", checked_states(node, states))

@@ -12,6 +12,7 @@ import numpy as np
 
 from beliefnet._arrays import BLANK, Floats
 from beliefnet._labels import Labels
+from beliefnet._parallel import checkpoint
 from beliefnet.data.encoding import CodedTable
 from beliefnet.graph.moral import markov_blanket
 from beliefnet.inference.gaussian.network import HybridNetwork
@@ -64,6 +65,7 @@ def first_completion(g: nx.DiGraph, table: CodedTable, rng: np.random.Generator)
     for i in seen:
         values[i][blank[i]] = rng.choice(values[i][~blank[i]], blank[i].sum())
     for i in np.flatnonzero(blank.all(axis=1)).tolist():
+        checkpoint()
         blanket = markov_blanket(g, table.columns[i])
         near = [
             features_of(values[k], table.states[k]) for k in seen if table.columns[k] in blanket

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from beliefnet._parallel import checkpoint
 from beliefnet.errors import DataError
 from beliefnet.tables.options import ReadOptions
 from beliefnet.tables.row_names import (
@@ -25,6 +26,7 @@ from beliefnet.tables.separators import find_separator
 from beliefnet.tables.titles import refuse_counts, without_title
 
 _SAMPLE_CHARACTERS = 1 << 21
+_CELLS_AT_ONCE = 1 << 22  # so that Ctrl-C lands
 
 
 class Layout(NamedTuple):
@@ -40,15 +42,21 @@ class Layout(NamedTuple):
 
     def split(self, **options: Any) -> pd.DataFrame:
         """The cells below the header. `options` go to pandas."""
-        cells: pd.DataFrame = pd.read_csv(
+        reader = pd.read_csv(
             io.BytesIO(self.body),
             sep=r"\s+" if self.separator == WHITESPACE else self.separator,
             names=range(self.width),
             skipinitialspace=True,
             keep_default_na=False,
+            chunksize=1 + _CELLS_AT_ONCE // self.width,
             **options,
         )
-        return cells
+        pieces = []
+        with reader:
+            for piece in reader:
+                checkpoint()
+                pieces.append(piece)
+        return pd.concat(pieces)
 
 
 def find_layout(text: str, is_csv: bool, options: ReadOptions, doubts: list[str]) -> Layout:

@@ -96,7 +96,7 @@ def discretize(
         plan = hartemink_cuts(by_name, plan, initial_bins, counted)
     classes = factorize(target, by_name[target])[0][counted] if method == "mdl" else None
     binned = {}
-    for name, wanted in plan.items():
+    for name, wanted in counted(plan.items()):
         numbers = numbers_of(name, by_name[name])
         binned[name] = to_intervals(numbers, find_cuts(numbers[counted], wanted, method, classes))
     frame = with_columns(dataset.frame, with_labels(binned, labels))

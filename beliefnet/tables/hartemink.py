@@ -10,6 +10,7 @@ import numpy as np
 
 from beliefnet._arrays import BLANK, Floats, Integers, Positions, starts
 from beliefnet._labels import Label, canonical, listing
+from beliefnet._parallel import checkpoint, counted
 from beliefnet.errors import ArgumentError, DataError, TooLargeError
 from beliefnet.tables.columns import (
     MAX_NUMERIC_STATES,
@@ -33,7 +34,9 @@ def hartemink_cuts(
 ) -> dict[Label, list[float]]:
     """The cuts of each column in `plan`, which gives its number of bins or else its cuts."""
     numbers = {name: numbers_of(name, columns[name])[rows] for name in canonical(plan)}
-    cuts = {name: _initial_cuts(own, plan[name], initial_bins) for name, own in numbers.items()}
+    cuts = {
+        name: _initial_cuts(numbers[name], plan[name], initial_bins) for name in counted(numbers)
+    }
     surplus = {name: len(cuts[name]) + 1 - n for name, n in plan.items() if isinstance(n, int)}
     if max(surplus.values(), default=0) <= 0:
         return cuts
@@ -45,7 +48,7 @@ def hartemink_cuts(
             "no other to tell about; bin it by quantiles"
         )
     tables = _TwoWayTables(codes, [len(own) + 1 for own in cuts.values()], others)
-    for done in range(max(surplus.values())):
+    for done in counted(range(max(surplus.values()))):
         for column, name in enumerate(cuts):
             if done < surplus.get(name, 0):
                 del cuts[name][tables.merge_cheapest(column)]
@@ -70,6 +73,7 @@ class _TwoWayTables:
         self._counts = np.zeros((sum(n_bins), sum(sizes)), np.int32)
         for i, own in enumerate(binned):
             for j in range(i + 1, len(codes)):
+                checkpoint()
                 here, there = slice(first[i], first[i + 1]), slice(first[j], first[j + 1])
                 self._counts[here, there] = table = _crosstab(own, codes[j], sizes[i], sizes[j])
                 if j < len(binned):
@@ -79,6 +83,7 @@ class _TwoWayTables:
 
     def merge_cheapest(self, column: int) -> int:
         """Join the two neighbours whose loss is least, and give the number of the lower one."""
+        checkpoint()
         left = np.flatnonzero(self._is_left)
         bins = left[self._owner[left] == column]
         losses = self._losses(self._counts[bins][:, left], self._owner[left])

@@ -12,6 +12,8 @@ import pandas as pd
 from beliefnet._arguments import check_choice
 from beliefnet._files import FilePath, read_whole
 from beliefnet._labels import check_known
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.errors import ArgumentError, DataError
 from beliefnet.tables.arff import is_arff, read_arff
 from beliefnet.tables.cells import tidy
@@ -32,6 +34,7 @@ class _Default(tuple[str, ...]):
 _USUAL_BLANKS = _Default(("", "?"))
 
 
+@long_call
 def read_table(
     path: FilePath,
     *,
@@ -43,6 +46,7 @@ def read_table(
     sheet: str | None = None,
     row_names: bool | None = None,
     as_text: Iterable[str] = (),
+    progress: bool = True,
 ) -> pd.DataFrame:
     """Read delimited text or ARFF (also as ``.gz``), an Excel workbook or a Parquet file.
 
@@ -144,7 +148,8 @@ def _read_delimited(
     titles = {i: written.get(i, "") for i in range(layout.has_row_names, layout.width)}
     titles = {i: title for i, title in titles.items() if title or cells[i].count()}
     cells = pd.DataFrame(
-        {i: with_blanks(cells[i], options, layout.has_bare_blanks) for i in titles}, copy=False
+        {i: with_blanks(cells[i], options, layout.has_bare_blanks) for i in counted(titles)},
+        copy=False,
     )
     if layout.header and options.header != "force":
         check_header(layout.header.line, titles, cells)

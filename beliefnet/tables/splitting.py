@@ -7,6 +7,7 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 
+from beliefnet._parallel import counted
 from beliefnet.errors import DataError
 from beliefnet.tables.cells import COMMON_BLANKS, decimal_marks, tidy
 from beliefnet.tables.delimited import Layout
@@ -73,5 +74,7 @@ def _has_padded_fraction(body: bytes, decimal: str) -> bool:
 
 
 def _filled_rows(cells: pd.DataFrame) -> pd.DataFrame:
-    columns = {i: c if c.dtype == float else text_column(c) for i, c in cells.items()}
+    columns = {
+        i: c if c.dtype == float else text_column(c) for i, c in counted(list(cells.items()))
+    }
     return pd.DataFrame(columns, copy=False).dropna(how="all", ignore_index=True)

@@ -10,6 +10,8 @@ import pandas as pd
 
 from beliefnet._files import FilePath, write_whole
 from beliefnet._labels import Label, label_index, plain
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.errors import DataError, TooLargeError
 from beliefnet.tables.cells import blanks_among_numbers, escape
 from beliefnet.tables.columns import Column, Table, columns_of, distinct_values
@@ -17,10 +19,12 @@ from beliefnet.tables.dataset import frame_in
 from beliefnet.tables.workbooks import EXCEL, PARQUET, require
 
 _MAX_SHEET_ROWS, _MAX_SHEET_COLUMNS, _MAX_SHEET_CELL = 2**20, 2**14, 2**15 - 1
+_ROWS_AT_ONCE = 10_000
 _BLANK_ROW = "?"  # a row of empty cells would be passed over when read
 
 
-def write_table(data: Table, path: FilePath) -> None:
+@long_call
+def write_table(data: Table, path: FilePath, *, progress: bool = True) -> None:
     """Write a table in the format that the suffix names.
 
     That is ``.xlsx``, ``.parquet``, ``.tsv``, or else CSV; text may end in ``.gz`` too. An index
@@ -62,13 +66,13 @@ def csv_text(data: pd.DataFrame, separator: str = ",") -> str:
     # Other separators are quoted too, or a spreadsheet set to one would start a cell after it.
     # Where there is none, a reader could take a space or a bar for it.
     special = f'{separator},;\t"\r\n' + (" |" if len(columns) == 1 else "")
-    cells = [_column_text(name, column, special) for name, column in columns.items()]
+    cells = [_column_text(name, column, special) for name, column in counted(columns.items())]
     if cells:
         cells[0][data.isna().all(axis=1).to_numpy()] = _BLANK_ROW
-    rows = [
-        separator.join(_cell_text(name, special) for name in columns),
-        *map(separator.join, zip(*(column.tolist() for column in cells), strict=True)),
-    ]
+    rows = [separator.join(_cell_text(name, special) for name in columns)]
+    for first in counted(range(0, len(data), _ROWS_AT_ONCE)):
+        some = (column[first : first + _ROWS_AT_ONCE].tolist() for column in cells)
+        rows += map(separator.join, zip(*some, strict=True))
     return "\n".join(rows) + "\n"
 
 
@@ -146,7 +150,7 @@ def _workbook(data: pd.DataFrame) -> bytes:
     book = openpyxl.Workbook()
     rows = data.astype(object).where(data.notna(), None).to_numpy().tolist()
     blanks = list(map(_taken_for_blanks, columns.values()))
-    for number, row in enumerate([list(columns), *rows], 1):
+    for number, row in enumerate(counted([list(columns), *rows]), 1):
         if all(value is None for value in row):
             book.active.cell(number, 1, _BLANK_ROW)
         for position, value in enumerate(map(plain, row), 1):

@@ -5,6 +5,8 @@ import networkx as nx
 from beliefnet._arguments import check_integer
 from beliefnet._arrays import check_size
 from beliefnet._labels import Label
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.graph.slices import Slices, shifted, slice_of
 from beliefnet.network.validation import has_cpts
 from beliefnet.temporal.template import Template
@@ -12,7 +14,10 @@ from beliefnet.temporal.template import Template
 MAX_UNROLLED_NODES = 2**20
 
 
-def unroll(dbn: nx.DiGraph, steps: int, *, max_size: int = MAX_UNROLLED_NODES) -> nx.DiGraph:
+@long_call
+def unroll(
+    dbn: nx.DiGraph, steps: int, *, max_size: int = MAX_UNROLLED_NODES, progress: bool = True
+) -> nx.DiGraph:
     """The ordinary network over the static nodes and slices 0 ... `steps` − 1.
 
     A graph without conditionals gives one without. `max_size` limits the number of nodes.
@@ -26,7 +31,7 @@ def unroll(dbn: nx.DiGraph, steps: int, *, max_size: int = MAX_UNROLLED_NODES) -
     size = check_integer("steps", steps, 1) * len(slices.names)
     check_size("the network would have", size, max_size, "use filter or smooth", "nodes")
     net = nx.DiGraph()
-    for step in range(steps):
+    for step in counted(range(steps)):
         own = min(step, slices.order)
         for node in dbn:
             if slice_of(node) == own or (slice_of(node) is None and not step):

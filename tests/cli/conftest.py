@@ -58,7 +58,6 @@ def run(folder, capsys):
         with pytest.raises(SystemExit) as stopped:
             main(shlex.split(line))
         out, err = capsys.readouterr()
-        lines = [line for line in err.splitlines() if not line.startswith("note: compiling")]
-        return Outcome(stopped.value.code, out, "\n".join(lines))
+        return Outcome(stopped.value.code, out, "\n".join(err.splitlines()))
 
     return run

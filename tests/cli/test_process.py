@@ -1,6 +1,5 @@
 """What only a real process shows. test_commands.py has the details, which cost less there."""
 
-import logging
 import os
 import subprocess
 import sys
@@ -51,7 +50,7 @@ def test_the_main_job_needs_nothing_loaded_beforehand(folder):
     assert "-119.36" in finished.stdout
     assert "texture" in bn.load("m.json")
     assert "texture" in (folder / "m.svg").read_text(encoding="utf-8")
-    assert all(said.startswith("note: compiling") for said in finished.stderr.splitlines())
+    assert finished.stderr == ""
 
 
 def test_a_mistake_goes_to_stderr_with_no_traceback(folder):
@@ -77,11 +76,10 @@ def test_help_loads_no_heavy_library():
     assert not loaded & {"numpy", "pandas", "networkx", "numba"}
 
 
-def test_what_the_library_logs_is_shown(run, monkeypatch):
+def test_ctrl_c_ends_a_command_quietly(run, monkeypatch):
     def load(path):
-        logging.getLogger("beliefnet").info("one moment")
         raise KeyboardInterrupt
 
     monkeypatch.setattr(bn, "load", load)
     outcome = run("info asia.bif")
-    assert (outcome.code, outcome.err) == (130, "note: one moment")
+    assert (outcome.code, outcome.err) == (130, "")

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from beliefnet._arrays import Floats
+from beliefnet._parallel import checkpoint
 
 KNOTS = np.arange(1, 10) / 10  # as quantiles
 #: Knots that make a skewed column normal, much as a logarithm would.
@@ -75,6 +76,7 @@ def _candidates(columns: Floats, weights: Floats) -> list[Term]:
 
 
 def _quantiles(column: Floats, weights: Floats, shares: Floats) -> tuple[float, ...]:
+    checkpoint()
     found = np.quantile(column, shares, weights=weights, method="inverted_cdf")
     return tuple(np.unique(found).tolist())
 
@@ -92,6 +94,7 @@ def _forward(
     left -= linear @ np.linalg.lstsq(linear, left, rcond=LEAST_SHARE**0.5)[0]
     threshold = np.log(max(weights.sum(), len(weights), len(candidates) ** 2))
     for _ in range(MAX_ADDED):
+        checkpoint()
         squares, residual = left**2, left[:, -1]
         sizes, spreads = squares.sum(axis=0), (squares[:, -1] / weights) @ squares
         usable = (sizes > negligible) & (spreads > 0)

@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from beliefnet._arguments import Seed, check_integer, generator
 from beliefnet._arrays import Booleans, Floats
 from beliefnet._labels import canonical
+from beliefnet._parallel import counted
 from beliefnet.causal.estimation.basis import LEAST_SHARE, Basis
 from beliefnet.causal.estimation.linear_models import regress, unexplained
 from beliefnet.causal.estimation.regression import confounded, covariates
@@ -149,7 +150,7 @@ class _Models:
         if model is None:
             model = LogisticRegression(solver="newton-cholesky") if is_binary else Ridge(0.01)
         predicted = np.empty(len(target))
-        for fold in range(self.options.folds):
+        for fold in counted(range(self.options.folds)):
             held, seen = self.fold == fold, rows & (self.fold != fold)
             if not np.ptp(target[seen]):
                 predicted[held] = target[seen][0]

@@ -7,6 +7,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from beliefnet._arrays import Booleans, Floats
+from beliefnet._parallel import checkpoint
 from beliefnet.causal.estimation.basis import LEAST_SHARE
 from beliefnet.errors import DataError
 
@@ -45,6 +46,7 @@ def regress(
     design: Floats, target: Floats, weights: Floats, *, counts: bool, logistic: bool = False
 ) -> Regression:
     """If the weights are `counts`, each residual is what it would be had its row been left out."""
+    checkpoint()
     gram = design.T @ (design * weights[:, None])
     kept = independent(gram)
     if counts and weights.sum() <= kept.sum():

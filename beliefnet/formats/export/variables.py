@@ -11,6 +11,7 @@ import numpy as np
 
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label, NamedBin, listing
+from beliefnet._parallel import checkpoint
 from beliefnet.errors import FormatError, warn
 from beliefnet.formats.export.aliases import NAME_PROPERTY, STATES_PROPERTY, choose_aliases, encoded
 from beliefnet.formats.export.dialect import Dialect, Peer, Role
@@ -113,6 +114,7 @@ def network_name(net: nx.DiGraph) -> str:
 
 def digits(values: Floats, separator: str = " ") -> str:
     """The shortest decimals that read back as the same floats."""
+    checkpoint()
     return separator.join(map(repr, values.tolist()))
 
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from typing import Any, NoReturn
 
+from beliefnet._parallel import checkpoint
 from beliefnet.errors import FormatError
 from beliefnet.formats.native.records import Record
 from beliefnet.formats.scanning import MAX_DEPTH, line_of, problem
@@ -54,6 +55,7 @@ def _refuse_constant(name: str) -> NoReturn:
 def _node_text(node: Record) -> str:
     if "parents" not in node:
         return _dumps(node)
+    checkpoint()
     return _block("{}", [f'"{key}": {_field_text(key, value)}' for key, value in node.items()], 2)
 
 

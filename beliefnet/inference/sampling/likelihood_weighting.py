@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from beliefnet._arguments import Seed, check_integer, generator
 from beliefnet._arrays import Codes, Floats, Positions, check_size
 from beliefnet._labels import listing
+from beliefnet._parallel import counted
 from beliefnet._progress import long_call, progress_bar
 from beliefnet.errors import BeliefNetError, TooLargeError
 from beliefnet.inference.numbering import Evidence, NumberedNetwork
@@ -64,7 +65,9 @@ class WeightedResult(SampledResult):
         weights = np.exp(log_weights - log_weights.max())
         self.weights: Floats = weights / weights.sum()
         self.ess = float(1 / (self.weights**2).sum())
-        estimates = [self._estimate(posterior, number) for number in range(len(posterior.domains))]
+        estimates = [
+            self._estimate(posterior, number) for number in counted(range(len(posterior.domains)))
+        ]
         columns = np.concatenate([np.empty((3, 0)), *estimates], axis=1)
         named = dict(zip(("probability", "mcse", "ess"), columns, strict=True))
         doubts = self._too_few(posterior) or list(self._too_rare(posterior, rng))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from beliefnet._arrays import Floats, check_size
 from beliefnet._labels import Label, Labels, is_single, listing
+from beliefnet._parallel import counted
 from beliefnet.errors import ArgumentError, ConvergenceWarning, warn
 from beliefnet.inference.sampling.estimates import MAX_MCSE, Doubt, state_index
 from beliefnet.inference.sampling.mixed.density import SampledDensity
@@ -46,7 +47,9 @@ class MixedResult:
         self._posterior, self._network, self._draws = posterior, posterior.network, draws
         self.weights: Floats = np.asarray(weights, np.float64)
         self._index = weights.index
-        self._precisions = {i: list(map(precision, self._series(i))) for i in posterior.unobserved}
+        self._precisions = {
+            i: list(map(precision, self._series(i))) for i in counted(posterior.unobserved)
+        }
         sizes = [own.ess for each in self._precisions.values() for own in each if own.ess > 0]
         self.ess = min(sizes, default=float(len(weights)))
         doubts = judge(self._precisions) or self._imprecision()
