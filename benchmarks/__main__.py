@@ -24,6 +24,7 @@ TOPICS = (
     "files",
     "scale",
     "startup",
+    "waiting",
 )
 
 

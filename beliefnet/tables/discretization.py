@@ -10,6 +10,7 @@ import pandas as pd
 from beliefnet._arguments import check_choice, check_integer
 from beliefnet._arrays import BLANK, Floats, Positions
 from beliefnet._labels import Label, as_nodes, check_known, plain
+from beliefnet._parallel import checkpoint
 from beliefnet._progress import long_call
 from beliefnet.errors import ArgumentError
 from beliefnet.tables.bin_labels import BinLabels, with_labels
@@ -96,7 +97,8 @@ def discretize(
         plan = hartemink_cuts(by_name, plan, initial_bins, counted)
     classes = factorize(target, by_name[target])[0][counted] if method == "mdl" else None
     binned = {}
-    for name, wanted in counted(plan.items()):
+    for name, wanted in plan.items():
+        checkpoint()
         numbers = numbers_of(name, by_name[name])
         binned[name] = to_intervals(numbers, find_cuts(numbers[counted], wanted, method, classes))
     frame = with_columns(dataset.frame, with_labels(binned, labels))

@@ -254,7 +254,11 @@ LONG_CALLS = {
     ),
     "score": on_blanks(bn.score),
     "description_length": on_blanks(bn.description_length),
-    "arc_strength": on_blanks(bn.arc_strength),
+    "arc_strength": lambda size: partial(
+        bn.arc_strength,
+        tangle(size) if size else network(3),
+        with_blanks(size) if size else rows(3, 100),
+    ),
     "check_independencies": lambda size: partial(
         bn.check_independencies, network(wide(size).shape[1]), wide(size)
     ),

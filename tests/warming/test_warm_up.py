@@ -55,7 +55,7 @@ def afterwards(tmp_path_factory):
     script.write_text(SCRIPT)
     command, own = [sys.executable, "-W", "ignore", script], {"PYTHONPATH": str(ROOT)}
     finished = subprocess.run(command, env=os.environ | own, capture_output=True, text=True)
-    assert (finished.returncode, finished.stderr) == (0, "")
+    assert (finished.returncode, finished.stderr) == (0, ""), finished.stderr
     return json.loads(finished.stdout)
 
 
