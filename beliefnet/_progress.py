@@ -57,7 +57,8 @@ class _Line:
             if self._shown is None or self._shown[0] is not bar:
                 self._show(bar)
             if self._shown is not None:
-                self._shown[1].update(bar.done - self._shown[1].n)
+                self._shown[1].n = bar.done
+                self._shown[1].refresh(nolock=True)  # a Ctrl-C here would leave tqdm's lock held
 
     def erase(self, only: Bar | None = None) -> None:
         with self._lock:
@@ -163,13 +164,17 @@ def say(message: str) -> None:
 
 
 def _meter(bar: Bar, layout: str | None) -> Any:
-    """A tqdm bar that draws itself on each update, and not before the first."""
+    """A tqdm bar that is not drawn until it is refreshed."""
     with warnings.catch_warnings(action="ignore"):  # that a notebook has no widgets; text will do
         from tqdm.auto import tqdm
 
-    always: dict[str, Any] = {"mininterval": 0, "miniters": 0, "smoothing": 0, "delay": 1e-6}
     meter = tqdm(
-        desc=bar.description, total=bar.total, bar_format=layout, leave=False, position=0, **always
+        desc=bar.description,
+        total=bar.total,
+        bar_format=layout,
+        leave=False,
+        position=0,
+        delay=1e-6,
     )
     if not meter.disable:  # as TQDM_DISABLE makes it
         meter.start_t -= monotonic() - bar.started

@@ -105,6 +105,21 @@ def test_calls_on_two_threads_have_one_bar_between_them(stderr):
     assert len({line.split()[0] for line in drawings(stream)}) == 1
 
 
+def test_ctrl_c_in_the_midst_of_a_drawing_leaves_the_bar_to_other_threads(stderr):
+    class Interrupted(Terminal):
+        def write(self, text):
+            if "outer" in text:
+                raise KeyboardInterrupt
+            return super().write(text)
+
+    stream = stderr(Interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        outer()
+    (other := threading.Thread(target=inner, daemon=True)).start()
+    other.join(60)
+    assert "7/7" in stream.getvalue()
+
+
 def test_a_bar_changes_no_result(stderr):
     def results(**options):
         rows = bn.sample(bn.datasets.load_asia(), 500, seed=0, **options)
