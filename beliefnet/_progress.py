@@ -18,7 +18,8 @@ from typing import Any, NamedTuple, cast
 from beliefnet.errors import Function
 
 _SECONDS_BEFORE_A_BAR, _SECONDS_BETWEEN_DRAWINGS = 2.0, 0.1
-_TIME_ONLY = "{desc} [{elapsed}]\r"  # the cursor goes back, so that a warning writes over it
+_TIME, _COUNT = "{desc} [{elapsed}]", "{desc}: {n:,} [{elapsed}]"
+_SHARE = "{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}<{remaining}]"
 _screen = threading.Lock()  # held by the line that is showing, since threads each have their own
 
 
@@ -77,7 +78,7 @@ class _Line:
         if not is_watched():
             self._due = float("inf")
         elif not _screen.locked():
-            meter = _meter(bar, _TIME_ONLY if bar is self.whole else None)
+            meter = _meter(bar, _TIME if bar is self.whole else _SHARE if bar.total else _COUNT)
             if _screen.acquire(blocking=False):
                 self._shown = bar, meter
 
@@ -163,11 +164,12 @@ def say(message: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
-def _meter(bar: Bar, layout: str | None) -> Any:
+def _meter(bar: Bar, layout: str) -> Any:
     """A tqdm bar that is not drawn until it is refreshed."""
     with warnings.catch_warnings(action="ignore"):  # that a notebook has no widgets; text will do
         from tqdm.auto import tqdm
 
+    layout += "\r"  # or a warning would follow on the bar's line, and an echoed ^C would wrap it
     meter = tqdm(
         desc=bar.description,
         total=bar.total,
