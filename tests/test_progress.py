@@ -30,8 +30,7 @@ def stderr(monkeypatch, tmp_path):
     """Makes a stream of some kind stderr, for a user who has heard nothing and will not wait."""
     monkeypatch.setattr(_progress, "_SECONDS_BEFORE_A_BAR", 0)
     monkeypatch.setattr(_progress, "_SECONDS_BETWEEN_DRAWINGS", 0)
-    # pytest's workers and its handlers of logs would each keep the screen blank.
-    monkeypatch.setattr("multiprocessing.parent_process", lambda: None)
+    # pytest's own handlers would be taken to show the notice.
     monkeypatch.setattr(logging.getLogger("beliefnet"), "propagate", False)
     monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     _compile._explain_the_wait.cache_clear()

@@ -14,6 +14,14 @@ LABELS = ["=1+1", "+a", "-a", "@a", "'=1", "'tis", "?", "a;=b", 'say "a"', "a\nb
 SUFFIXES = ["csv", "tsv", "csv.gz", "xlsx", "parquet"]
 
 
+def test_a_long_table_is_written_and_read_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr("beliefnet.tables.writing._ROWS_AT_ONCE", 4)
+    monkeypatch.setattr("beliefnet.tables.delimited._CELLS_AT_ONCE", 5)
+    table = pd.DataFrame({"label": LABELS, "real": np.arange(len(LABELS)) + 0.125})
+    write_table(table, tmp_path / "rows.csv")
+    assert bn.read_table(tmp_path / "rows.csv").to_dict() == table.to_dict()
+
+
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_a_table_reads_back_as_itself(tmp_path, suffix):
     n = len(LABELS)
