@@ -63,6 +63,7 @@ def first_completion(g: nx.DiGraph, table: CodedTable, rng: np.random.Generator)
     values = [np.array(table.numbers.get(i, own), np.float64) for i, own in enumerate(table.codes)]
     seen = np.flatnonzero(~blank.all(axis=1)).tolist()
     for i in seen:
+        checkpoint()
         values[i][blank[i]] = rng.choice(values[i][~blank[i]], blank[i].sum())
     for i in np.flatnonzero(blank.all(axis=1)).tolist():
         checkpoint()

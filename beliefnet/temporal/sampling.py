@@ -69,7 +69,7 @@ def _step_by_step(template: Template, values: Floats, rng: np.random.Generator) 
 
 def _compiled(template: Template, values: Floats, rng: np.random.Generator) -> None:
     rows, families = values.reshape(-1, values.shape[2]), template.families.values()
-    for name, is_continuous in enumerate(template.names.is_continuous):
+    for name, is_continuous in enumerate(counted(template.names.is_continuous)):
         rows[:, name] = (rng.standard_normal if is_continuous else rng.random)(len(rows))
     parameters = [own._rows if own.states is None else own.table.cumsum(-1) for own, _ in families]
     model = (

@@ -61,7 +61,7 @@ def with_blanks(size):
 @cache
 def grid(size):
     """Each node is a child of two neighbours. The tree has tens of millions of entries, or more."""
-    side = 18 + size.bit_length() if size else 3
+    side = (19 if size == 1 else 21) if size else 3
     g = nx.DiGraph(nx.convert_node_labels_to_integers(nx.grid_2d_graph(side, side)).edges)
     return bn.random_network(g, seed=0)
 
@@ -130,7 +130,7 @@ def classifier(name, predicts=False):
 def sequences(size):
     """Hidden chains that are costly to follow, and what is seen of them."""
     dbn = coupled_chains(12 if size else 2)
-    return dbn, bn.temporal.sample(dbn, 20 + 20_000 * size, seed=0).filter(like="o")
+    return dbn, bn.temporal.sample(dbn, 20 + 10_000 * size, seed=0).filter(like="o")
 
 
 def on_sequences(function, *arguments):

@@ -6,6 +6,7 @@ import numpy as np
 
 from beliefnet._arrays import BLANK, Floats, Integers
 from beliefnet._labels import Label, Labels
+from beliefnet._parallel import counted
 from beliefnet.data.encoding import CodedTable
 from beliefnet.graph.slices import Lagged
 from beliefnet.tables.columns import is_measured
@@ -27,10 +28,10 @@ def lagged_table(
 ) -> CodedTable:
     """A column for each of `variables`, at some steps or at all. `states` are by name."""
     own = tuple(states[name] for name, _ in variables.values())
-    columns = np.array([steps.lagged(variable, rows) for variable in variables.values()])
+    columns = np.array([steps.lagged(variable, rows) for variable in counted(variables.values())])
     numbers = {i: column for i, column in enumerate(columns) if is_measured(own[i])}
     codes = [
         np.where(np.isnan(column), BLANK, 0 if i in numbers else column)
-        for i, column in enumerate(columns)
+        for i, column in enumerate(counted(columns))
     ]
     return CodedTable(tuple(variables), own, np.array(codes, np.int16), numbers)
