@@ -51,7 +51,7 @@ def call_rows(names):
 
 def cost_rows():
     for name, function in (("a long call", long_call(lambda: None)), ("a checkpoint", checkpoint)):
-        yield name, 10 * min(timeit.repeat(function, number=100_000))
+        yield name, 1e4 * min(timeit.repeat(function, number=100, repeat=1_000))
 
 
 def main(names=LONG_CALLS):

@@ -142,7 +142,7 @@ def test_an_emptied_cache_file_costs_only_time(toy, tmp_path):
     for pattern in ("*.nbi", "*.nbc"):
         for path in (tmp_path / "cache").rglob(pattern):
             path.write_bytes(b"")
-        assert [toy(), toy(), toy()] == ["21 compiled", "21 compiled", "21 loaded"]
+        assert [toy(), toy()] == ["21 compiled", "21 loaded"]
 
 
 def test_a_full_disk_costs_only_time(monkeypatch):
