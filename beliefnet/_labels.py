@@ -19,6 +19,7 @@ from beliefnet.errors import ArgumentError, BeliefNetError, DataError
 # `Any`, because a dict keyed by strings is no `Mapping[Hashable, ...]` to a type checker.
 Label: TypeAlias = Any
 Labels: TypeAlias = tuple[Label, ...]
+_NUMPY_SCALARS = (np.number, np.bool_, np.str_)
 
 
 class NamedBin(str):
@@ -86,7 +87,7 @@ def as_nodes(nodes: Any) -> list[Label]:
 
 def plain(label: Label) -> Label:
     """A NumPy scalar as the Python value that it stands for."""
-    return label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
+    return label.item() if isinstance(label, _NUMPY_SCALARS) else label
 
 
 def canonical(labels: Iterable[Label]) -> list[Label]:

@@ -1,6 +1,5 @@
 """What scores, tests and fits ask of data. They ask in batches, and never see rows."""
 
-import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -76,7 +75,10 @@ class Statistics(ABC):
         return {"interventions": groups} if groups else {}
 
     def n_cells(self, columns: Sequence[int]) -> int:
-        return math.prod([len(self.states[column]) for column in columns])
+        n_cells = 1
+        for column in columns:
+            n_cells *= len(self.states[column])
+        return n_cells
 
     def by_kind(self, columns: Iterable[int]) -> tuple[list[int], list[int]]:
         """The discrete ones, and the continuous ones."""

@@ -73,6 +73,12 @@ class FamilyScores:
     def is_compiled(self) -> bool:
         return self._formula is not None or self.continuous is not None
 
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether an arc between two columns without parents is known to gain the same each way."""
+        is_plain = self._formula is not None and not self.continuous and not self._forced
+        return is_plain and getattr(self.scorer, "score_equivalent", False)
+
     def of_child(self, child: int) -> "FamilyScores | None":
         """The scores on the rows in which `child` was not set. With no such row, all are 0."""
         return self._forced.get(child, self)
@@ -86,17 +92,16 @@ class FamilyScores:
         return self._cost_for(child) * n_parameters
 
     def _cost_for(self, child: int) -> float:
-        own = self.of_child(child)
+        own = self._forced.get(child, self)
         return own._cost_per_parameter if own else 0.0
 
     def promising(
         self, child: int, parents: tuple[int, ...], to_beat: float, candidates: Integers
     ) -> Request:
         """A request without the candidates whose penalty alone would leave them below `to_beat`."""
-        if self.has_bounds(child):
-            penalty = self.penalty(child, parents)
-            if penalty * self._largest > -to_beat:
-                candidates = candidates[penalty * self.statistics.sizes[candidates] <= -to_beat]
+        penalty = self.penalty(child, parents)
+        if penalty * self._largest > -to_beat and self.has_bounds(child):
+            candidates = candidates[penalty * self.statistics.sizes[candidates] <= -to_beat]
         return Request(child, parents, candidates)
 
     def families(self, families: Iterable[tuple[int, Collection[int]]]) -> list[float]:

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import networkx as nx
 import numpy as np
 
 from beliefnet._arguments import Seed, check_integer, generator, streams
 from beliefnet._arrays import Booleans, Floats, Integers
-from beliefnet._compile import kernel
+from beliefnet._compile import kernel, pasted
 from beliefnet._parallel import parallel_map, progress_bar
+from beliefnet.data.statistics import Request
 from beliefnet.graph.equivalence import arcs_of
 from beliefnet.scores.family import Scorer
 from beliefnet.search.constraints import Constraints
@@ -66,8 +67,8 @@ def hill_climb(
 
 class _Board(NamedTuple):
     gains: Floats  # [child, parent]; -inf where the rules forbid the toggle
-    top_gains: Floats
-    arcs: Integers  # each child's parents, then -1
+    top_gains: Floats  # no less than any gain in the row, but for arcs from its own children
+    arcs: Integers  # each child's parents, then _NO_NODE
     frozen_until: Integers
     scratch: Integers
 
@@ -78,20 +79,25 @@ class Climb:
     def __init__(self, problem: Problem, start: Structure) -> None:
         n = problem.n_columns
         self.problem, self.parents = problem, list(start)
-        self.family_scores = np.full(n, -np.inf)
+        self.family_scores = [-math.inf] * n
         self.n_moves, (arcs, frozen_until) = 0, np.zeros((2, n, n), np.int64)
+        arcs[:, 0] = _NO_NODE
         self.gains, scratch = np.empty((n, n)), np.zeros((2, n), np.int64)
         self._board = _Board(self.gains, np.empty(n), arcs, frozen_until, scratch)
+        self._arrays = tuple(self._board)  # numba takes microseconds to recognise a named tuple
         self.tolerance = problem.scores.tolerance
-        self._rescore(range(n))
-        problem.check_finite(start, self.family_scores.tolist())
-        self.tolerance = max(self.tolerance, 1e-12 * np.abs(self.family_scores).max())
+        if problem.scores.is_symmetric and problem.rules.ignores_direction and not any(start):
+            self._score_each_pair_once()
+        else:
+            self._rescore(range(n))
+        problem.check_finite(start, self.family_scores)
+        self.tolerance = max(self.tolerance, 1e-12 * max(map(abs, self.family_scores)))
 
     def run(self, tabu: int = 0, keep_going: Callable[[], bool] = lambda: True) -> Structure:
         best, behind, n_fruitless = list(self.parents), 0.0, 0
         while keep_going():
             parent, child, reverse, gain = _best_move(
-                self._board, self.n_moves, behind, n_fruitless < tabu, self.tolerance
+                self._arrays, self.n_moves, behind, n_fruitless < tabu, self.tolerance
             )
             if child < 0:
                 break
@@ -106,14 +112,15 @@ class Climb:
     def jump_to(self, parents: Structure) -> None:
         changed = [child for child, own in enumerate(parents) if own != self.parents[child]]
         self.parents = list(parents)
-        self.family_scores[changed] = -np.inf
+        for child in changed:
+            self.family_scores[child] = -math.inf
         self._rescore(changed)
 
     def move(self, parent: int, child: int, reverse: bool) -> None:
         toggles = [(parent, child), (child, parent)] if reverse else [(parent, child)]
         for tail, head in toggles:
             self.parents[head] = tuple(sorted({*self.parents[head]} ^ {tail}))
-            self.family_scores[head] += self.gains[head, tail]
+            self.family_scores[head] += self.gains.item(head, tail)
         self.n_moves += 1
         self._rescore([head for _, head in toggles])
 
@@ -123,21 +130,32 @@ class Climb:
             parent, child = arcs[i]
             if self.gains[child, parent] > -np.inf:
                 may_reverse = self.gains[parent, child] > -np.inf and not _is_ancestor(
-                    self._board, parent, child, parent
+                    self._arrays, parent, child, parent
                 )
                 self.move(parent, child, may_reverse)
 
+    def _score_each_pair_once(self) -> None:
+        """With the wider column as the child, since its cells then meet only few states."""
+        ranks = self.problem.statistics.sizes.argsort(kind="stable").argsort()
+        requests = (self.problem.request(child, ()) for child in range(len(ranks)))
+        self._ask([Request(c, (), own[ranks[own] < ranks[c]]) for c, _, own in requests])
+        np.maximum(self.gains, self.gains.T, out=self.gains)
+        self.gains.max(axis=1, out=self._board.top_gains)
+
     def _rescore(self, children: Iterable[int]) -> None:
+        request = self.problem.request
+        self._ask([request(c, self.parents[c], self.family_scores[c]) for c in children])
+
+    def _ask(self, requests: list[Request]) -> None:
         problem = self.problem
-        requests = [problem.request(c, self.parents[c], self.family_scores[c]) for c in children]
         for request, scores in zip(requests, problem.scores.neighbourhoods(requests), strict=True):
             child, parents, candidates = request
-            if problem.scores.continuous and math.isfinite(promised := self.family_scores[child]):
+            promised, self.family_scores[child] = self.family_scores[child], scores.item(child)
+            if problem.scores.continuous and math.isfinite(promised):
                 # Nearly collinear columns round far worse, and the climb could go in circles.
-                self.tolerance = max(self.tolerance, 4 * abs(scores[child] - promised))
-            self.family_scores[child] = scores[child]
-            family, optional = np.array((*parents, child)), problem.rules.optional[child]
-            _fill_gains(self._board, scores, family, candidates, optional)
+                self.tolerance = max(self.tolerance, 4 * abs(self.family_scores[child] - promised))
+            family = np.array((*parents, child))
+            _fill_gains(self._arrays, scores, family, candidates, problem.rules.optional)
 
 
 def _restart(shared: tuple[Problem, Structure, int], rng: np.random.Generator) -> Structure:
@@ -149,18 +167,22 @@ def _restart(shared: tuple[Problem, Structure, int], rng: np.random.Generator) -
 
 @kernel
 def _fill_gains(
-    board: _Board, scores: Floats, family: Integers, candidates: Integers, optional: Booleans
+    arrays: Any, scores: Floats, family: Integers, candidates: Integers, optional: Booleans
 ) -> None:
     """Write the rows of one child, which is last in `family`."""
-    child = family[-1]
+    board, child = _Board(*arrays), family[-1]
     gains, arcs, own, top = board.gains[child], board.arcs[child], scores[child], -np.inf
     for column in range(len(gains)):
         gains[column] = -np.inf
     for k in range(len(family) - 1 + len(candidates)):
         column = family[k] if k < len(family) - 1 else candidates[k - len(family) + 1]
-        if optional[column]:
+        if optional[child, column]:
             gains[column] = scores[column] - own
             top = max(top, gains[column])
+    for parent in arcs:  # which may be one no longer
+        if parent < 0:
+            break
+        board.top_gains[parent] = max(board.top_gains[parent], board.gains[parent, child])
     for k in range(len(family)):
         arcs[k] = family[k] if k < len(family) - 1 else -1
     board.top_gains[child] = top
@@ -168,25 +190,32 @@ def _fill_gains(
 
 @kernel
 def _best_move(
-    board: _Board, n_moves: int, behind: float, may_descend: bool, tolerance: float
+    arrays: Any, n_moves: int, behind: float, may_descend: bool, tolerance: float
 ) -> tuple[int, int, bool, float]:
     """The best legal move as (parent, child, reverse, gain); the child is -1 if there is none.
 
     A gain above `behind` gives the best graph yet, and is allowed even on a frozen pair.
     """
-    (gains, top_gains, arcs, frozen_until, _), record = board, behind + tolerance
+    (gains, top_gains, arcs, frozen_until, _), record = arrays, behind + tolerance
     # Only an arc that pays is added: going down by useless ones would fill the graph with them.
     move, bar = (-1, -1, False, 0.0), tolerance if may_descend else record
     # From the last child down, so that of two tied directions the arc follows the labels' order.
     for child in range(len(gains) - 1, -1, -1):
-        for parent in range(len(gains) if top_gains[child] > bar else 0):
+        if not top_gains[child] > bar:
+            continue
+        top = -np.inf
+        for parent in range(len(gains)):
             gain = gains[child, parent]
+            if not gain > min(top, bar) or _is_among(child, arcs[parent]):
+                continue
+            top = max(top, gain)
             if (
                 gain > bar
                 and (gain > record or frozen_until[child, parent] <= n_moves)
-                and not _is_ancestor(board, child, parent, _NO_NODE)
+                and not _is_ancestor(arrays, child, parent, _NO_NODE)
             ):
                 move, bar = (parent, child, False, gain), gain + tolerance
+        top_gains[child] = top
     bar = -np.inf if may_descend and move[1] < 0 else bar
     for child in range(len(gains)):
         for parent in arcs[child]:
@@ -197,15 +226,24 @@ def _best_move(
                 if (
                     gain > bar
                     and (gain > record or frozen_until[child, parent] <= n_moves)
-                    and not (reverse and _is_ancestor(board, parent, child, parent))
+                    and not (reverse and _is_ancestor(arrays, parent, child, parent))
                 ):
                     move, bar = (parent, child, reverse, gain), gain + tolerance
     return move
 
 
+@pasted
+def _is_among(node: int, parents: Integers) -> bool:
+    k = 0
+    while parents[k] != node and parents[k] != _NO_NODE:
+        k += 1
+    return bool(parents[k] == node)
+
+
 @kernel
-def _is_ancestor(board: _Board, sought: int, node: int, skipped: int) -> bool:
+def _is_ancestor(arrays: Any, sought: int, node: int, skipped: int) -> bool:
     """Walk up from `node`. Without its arc from `skipped`, that finds the cycle of a reversal."""
+    board = _Board(*arrays)
     arcs, queue, seen = board.arcs, board.scratch[0], board.scratch[1]
     queue[0], n_queued, n_done, found = node, 1, 0, False
     while n_done < n_queued and not found:

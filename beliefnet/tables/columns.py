@@ -72,8 +72,8 @@ def with_columns(data: pd.DataFrame, replacements: Mapping[Label, Any]) -> pd.Da
 
 def distinct_values(name: Label, column: Column) -> tuple[Positions, list[Label]]:
     """Each cell as a position in a list of the column's values, in no particular order."""
-    if isinstance(column.array, pd.Categorical):
-        return column.array.codes, column.array.categories.tolist()
+    if isinstance(cells := column.array, pd.Categorical):
+        return cells.codes, cells.categories.to_numpy(object).tolist()
     try:
         codes, values = column.factorize()
     except TypeError as error:

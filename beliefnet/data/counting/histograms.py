@@ -1,5 +1,6 @@
-"""Counting row by row, for what bits cannot hold: blank cells, and weights."""
+"""Counting row by row: for small tables, and for what bits cannot hold, blank cells and weights."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,8 @@ def weigh_with_candidates(
     codes: Codes, sizes: Integers, weights: Integers, family: Integers, candidates: Integers
 ) -> Integers:
     """`count_with_candidates` for rows with weights, which bitsets cannot hold."""
-    counts = np.zeros((1 + sizes[candidates].sum(), sizes[family].prod()), dtype=np.int64)
+    shape = 1 + sum(sizes[candidates].tolist()), math.prod(sizes[family].tolist())
+    counts = np.zeros(shape, dtype=np.int64)
     _weigh((codes, sizes, weights), family, candidates, np.zeros(len(weights), np.uint32), counts)
     return counts
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,9 @@ from beliefnet.data.statistics import Observed, Request, Result, Statistics
 from beliefnet.tables.columns import are_whole
 
 _WORTH_A_THREAD = 1_600_000  # rows times candidates; handing work over takes about 0.1 ms
+_WORTH_AN_INDEX = (
+    8_192  # cells; fewer are as quick row by row, which compiles in a tenth of the time
+)
 
 
 class RowCounter(Statistics):
@@ -37,6 +41,8 @@ class RowCounter(Statistics):
             unit = max(unit, 1.0) if are_whole(table.weights) else unit
             self._units = np.rint(table.weights / unit).astype(np.int64).clip(1)
             self.row_weight *= unit
+        elif table.codes.size < _WORTH_AN_INDEX:
+            self._units = np.ones(table.n_rows, np.int64)
 
     def unforced(self, child: int) -> Statistics | None:
         return self._unforced.get(child, self)
@@ -77,7 +83,8 @@ class RowCounter(Statistics):
 
     def totals(self) -> Sequence[Any]:
         if self._units is None and self.row_weight == 1:
-            return np.split(self._index.totals, self.sizes.cumsum()[:-1])
+            stops = self.sizes.cumsum().tolist()
+            return [self._index.totals[a:b] for a, b in pairwise([0, *stops])]
         return super().totals()
 
     def shares(self, request: Request) -> int:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from beliefnet._arrays import Codes, Integers
 from beliefnet._compile import inlined, kernel, subkernel
-from beliefnet.data.counting.lanes import LANES, load, spread, store
+from beliefnet.data.counting.lanes import LANES, aligned_zeros, load, spread, store
 
 GROUP = 15  # rows, which is what four bits can count
 TILE = 64 * LANES  # bits
@@ -35,7 +35,7 @@ def pack(codes: Codes, first_state: Integers, slots: Integers) -> NDArray[np.uin
     tiles, bits, places = slots // TILE, slots % TILE // (TILE // 8), slots % (TILE // 8)
     places = np.where(slots < 0, 0, tiles * n_rows * (TILE // 8) + places).astype(np.uint64)
     masks = np.where(slots < 0, 0, 1 << bits).astype(np.uint8)
-    packed = np.zeros((n_tiles, n_rows * LANES), np.uint64)
+    packed = aligned_zeros(n_tiles, n_rows * LANES)
     _set_bits(codes, first_state, places, masks, packed.view(np.uint8).reshape(-1))
     return packed
 

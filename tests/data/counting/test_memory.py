@@ -6,9 +6,15 @@ import numpy as np
 import pytest
 
 from beliefnet._arrays import BLANK
+from beliefnet.data.counting import memory
 from beliefnet.data.counting.memory import RowCounter, count_table
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.statistics import Request
+
+
+@pytest.fixture(autouse=True)
+def index_for_any_table(monkeypatch):
+    monkeypatch.setattr(memory, "_WORTH_AN_INDEX", 0)
 
 
 def random_table(sizes, n_rows, skew=1.0, seed=0):
@@ -55,6 +61,22 @@ def test_every_path(path, n_rows):
     table = random_table(family + candidates, n_rows, skew)
     request = Request(0, tuple(range(1, len(family))), len(family) + np.arange(len(candidates)))
     assert np.array_equal(RowCounter(table).count(request), expected_counts(table, request))
+
+
+@pytest.mark.parametrize("path", PATHS)
+def test_small_tables_row_by_row(path, monkeypatch):
+    monkeypatch.undo()
+    family, candidates, skew = PATHS[path]
+    table = random_table(family + candidates, 100, skew)
+    request = Request(0, tuple(range(1, len(family))), len(family) + np.arange(len(candidates)))
+    assert np.array_equal(RowCounter(table).count(request), expected_counts(table, request))
+
+
+@pytest.mark.parametrize("n_rows", [1, 63, 64, 1_025])
+def test_totals_of_narrow_and_wide_columns(n_rows):
+    table = random_table([3, 40, 1, 16, 17], n_rows)
+    for column, totals in enumerate(RowCounter(table).totals()):
+        assert np.array_equal(totals, brute_force(table, [column]))
 
 
 @pytest.mark.parametrize("seed", range(20))
