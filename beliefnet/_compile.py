@@ -62,6 +62,12 @@ def inlined(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
 
 
+def reassociated(function: Function) -> Function:
+    """An inlined subkernel whose sums may be added in any order, which lets them vectorise."""
+    options = {**_OPTIONS, "fastmath": {"reassoc"}}
+    return cast(Function, register_jitable(**options, forceinline=True)(function))
+
+
 def pasted(function: Function) -> Function:
     """A subkernel put into its caller's text: it is optimised only once, and may return a view."""
     return cast(Function, numba.njit(inline="always")(function))

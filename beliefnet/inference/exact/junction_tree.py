@@ -14,6 +14,7 @@ from beliefnet.inference.exact.potentials import (
     add_logs,
     blocks,
     clear_operands,
+    constant_part,
     marginalise,
     multiply,
     separator,
@@ -29,7 +30,11 @@ def collect(tree: Potentials, piece: Piece) -> None:
             for i in range(len(message)):
                 message[i] = 0.0
             for state in range(clique.n_states):
-                if multiply(tree, clique, block, state):
+                constant = constant_part(tree, clique, block, state)
+                if constant != 0:
+                    for i in range(len(message)):
+                        tree.product[i] = constant
+                    multiply(tree, clique, block, state)
                     for i in range(len(message)):
                         message[i] += tree.product[i]
 
@@ -49,9 +54,11 @@ def distribute(tree: Potentials, piece: Piece, beliefs: Beliefs) -> None:
                 possible |= ratio[i] > 0
                 ratio[i] = ratio[i] / sent[i] if sent[i] > 0 else 0.0
             for state in range(clique.n_states if possible else 0):
-                if multiply(tree, clique, block, state):
+                constant = constant_part(tree, clique, block, state)
+                if constant != 0:
                     for i in range(len(sent)):
-                        tree.product[i] *= ratio[i]
+                        tree.product[i] = constant * ratio[i]
+                    multiply(tree, clique, block, state)
                     marginalise(tree, beliefs, clique, block, state)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy import uint64
 
 from beliefnet._arrays import Booleans, Floats, Integers
-from beliefnet._compile import inlined, pasted, subkernel
+from beliefnet._compile import inlined, pasted, reassociated, subkernel
 from beliefnet.inference.exact.cliques import CONSTANT, CONTIGUOUS, LONG_RUN, Record, Records
 
 
@@ -64,18 +64,20 @@ def clear_operands(tree: Potentials, beliefs: Beliefs, clique: Record, piece: Pi
             beliefs.values[start + i] = 0.0
 
 
-@subkernel
-def multiply(tree: Potentials, clique: Record, block: int, state: int) -> bool:
-    """Put the operands' product in `product`, or return False if a constant one makes it zero."""
-    _, operands, maps, values, bases, product = tree
-    width, constant = uint64(clique.width), 1.0
+@inlined
+def constant_part(tree: Potentials, clique: Record, block: int, state: int) -> float:
+    """The product of the operands that are the same throughout a block."""
+    (_, operands, maps, values, bases, _), constant = tree, 1.0
     for k in range(clique.first, clique.stop):
         if operands[k].kind == CONSTANT and operands[k].run == clique.width:
             constant *= values[entry_of(bases, maps, operands[k], block, state)]
-    if constant == 0:
-        return False
-    for i in range(width):
-        product[i] = constant
+    return constant
+
+
+@subkernel
+def multiply(tree: Potentials, clique: Record, block: int, state: int) -> None:
+    """Multiply `product` by the other operands."""
+    (_, operands, maps, values, bases, product), width = tree, uint64(clique.width)
     for k in range(clique.first, clique.stop):
         entry, inner = entry_of(bases, maps, operands[k], block, state), uint64(operands[k].inner)
         kind, run = operands[k].kind, uint64(operands[k].run)
@@ -94,7 +96,6 @@ def multiply(tree: Potentials, clique: Record, block: int, state: int) -> bool:
         else:
             for i in range(width):
                 product[i] *= values[entry + uint64(maps[inner + i])]
-    return True
 
 
 @subkernel
@@ -113,12 +114,15 @@ def marginalise(tree: Potentials, into: Beliefs, clique: Record, block: int, sta
     """Add a block of the clique's posterior to the beliefs of each wanted operand."""
     (_, operands, maps, _, _, product), (beliefs, bases, wanted) = tree, into
     width = uint64(clique.width)
+    total = _sum(product, uint64(0), width)
     for k in range(clique.first, clique.stop):
         if not wanted[operands[k].factor]:
             continue
         entry, inner = entry_of(bases, maps, operands[k], block, state), uint64(operands[k].inner)
         kind, run = operands[k].kind, uint64(operands[k].run)
-        if kind == CONSTANT:
+        if kind == CONSTANT and run == width:
+            beliefs[entry] += total
+        elif kind == CONSTANT:
             for start in range(uint64(0), width, run):
                 beliefs[entry + uint64(maps[inner + start])] += _sum(product, start, run)
         elif kind == CONTIGUOUS:
@@ -138,15 +142,9 @@ def entry_of(bases: Integers, maps: Integers, operand: Record, block: int, state
     return uint64(base + maps[operand.outer + block])
 
 
-@inlined
+@reassociated
 def _sum(product: Floats, start: Any, length: Any) -> float:
-    # Four running sums, because each addition would otherwise wait for the one before.
-    a = b = c = d = 0.0
-    stop = start + length
-    while start + uint64(4) <= stop:
-        a, b = a + product[start], b + product[start + uint64(1)]
-        c, d = c + product[start + uint64(2)], d + product[start + uint64(3)]
-        start += uint64(4)
-    for i in range(start, stop):
-        a += product[i]
-    return float((a + b) + (c + d))
+    total = 0.0
+    for i in range(length):
+        total += product[start + i]
+    return total
