@@ -61,7 +61,7 @@ def improve(
     """
     n, (saved_places, saved_choices) = len(order.places), saved
     for node in range(n):
-        order.choices[node] = _first_usable(sets, order.places, sets.first[node], node, _NO_NODE)
+        order.choices[node] = _first_usable(sets, order.places, sets.first[node], node)
         _push(order.pending, order.sizes, _PENDING, node)
     _settle(sets, order, tolerance)
     for node in range(n):
@@ -130,7 +130,7 @@ def _move(
             other = options[k, 0]
             row = options[k, 1] if places[node] < places[other] else options[k, 2]
         else:
-            other, row = node, _first_usable(sets, places, sets.first[node], node, _NO_NODE)
+            other, row = node, _first_usable(sets, places, sets.first[node], node)
         if row != choices[other]:
             gain, rewired = gain + sets.scores[row] - sets.scores[choices[other]], True
             _choose(sets, order, other, row)
@@ -142,7 +142,7 @@ def _steps_up(sets: SetTable, order: Order, node: int) -> tuple[int, float]:
     """Moving later, the node gains better parents. It must stay after its required ones."""
     n_steps, earliest, previous = 0, np.inf, 0.0
     for row in range(sets.first[node], sets.first[node + 1]):
-        needed = _latest_member(sets.members, row, order.places, _NO_NODE, earliest)
+        needed = _latest_member(sets, row, order.places, _NO_NODE, earliest)
         if needed < earliest:
             if earliest < np.inf:
                 _insert(order.steps, n_steps, earliest, previous - sets.scores[row])
@@ -157,24 +157,39 @@ def _steps_up(sets: SetTable, order: Order, node: int) -> tuple[int, float]:
 def _steps_down(sets: SetTable, order: Order, node: int, n_steps: int) -> tuple[int, float]:
     """Moving later, it is lost to others as a parent. It must stay before those that require it."""
     places, choices, options = order.places, order.choices, order.options
-    n_options, latest, done = 0, np.inf, -1
-    for row in sets.uses[sets.first_use[node] : sets.first_use[node + 1]]:
-        other = sets.children[row]
-        if other == done or row > choices[other]:
+    n_options, latest, use = 0, np.inf, sets.first_use[node]
+    own, places[node] = places[node], np.inf  # so that no set with it is usable
+    while use < sets.first_use[node + 1]:
+        other, stop = sets.children[sets.uses[use]], sets.next_child[use]
+        row, use = _first_open(sets, order, node, other, use, stop), stop
+        if row < 0:
             continue
-        if _latest_member(sets.members, row, places, node, places[other]) < places[other]:
-            done, without = other, choices[other]
-            if row == without:
-                without = _first_usable(sets, places, row, other, node)
-            if without < 0:
-                latest = min(latest, places[other])
-                continue
-            loss = sets.scores[row] - sets.scores[without]
-            _insert(order.steps, n_steps + n_options, places[other], -loss)
-            option = options[n_options]
-            option[0], option[1], option[2] = other, row, without
-            n_options += 1
+        without = choices[other]
+        if row == without:
+            without = _first_usable(sets, places, row, other)
+        if without < 0:
+            latest = min(latest, places[other])
+            continue
+        loss = sets.scores[row] - sets.scores[without]
+        _insert(order.steps, n_steps + n_options, places[other], -loss)
+        option = options[n_options]
+        option[0], option[1], option[2] = other, row, without
+        n_options += 1
+    places[node] = own
     return n_options, latest
+
+
+@inlined
+def _first_open(sets: SetTable, order: Order, node: int, child: int, start: int, stop: int) -> int:
+    """Of some uses of `node`, the best that `child` would take if the node came first; or -1."""
+    choice, place = order.choices[child], order.places[child]
+    for use in range(np.uint64(start), np.uint64(stop)):
+        row = sets.uses[use]
+        if row > choice:
+            break
+        if _latest_member(sets, row, order.places, node, place) < place:
+            return int(row)
+    return -1
 
 
 @inlined
@@ -215,29 +230,29 @@ def _choose(sets: SetTable, order: Order, node: int, row: int) -> None:
 
 
 @inlined
-def _first_usable(sets: SetTable, places: Floats, start: int, node: int, barred: int) -> int:
+def _first_usable(sets: SetTable, places: Floats, start: int, node: int) -> int:
     """The node's best set from `start` on whose members come before it, or -1."""
     for row in range(start, sets.first[node + 1]):
-        for slot in range(sets.members.shape[1]):
-            member = sets.members[row, slot]
-            if member < 0:
-                return row
-            if member == barred or places[member] >= places[node]:
-                break
+        if _latest_member(sets, row, places, _NO_NODE, places[node]) < places[node]:
+            return row
     return -1
 
 
 @inlined
-def _latest_member(
-    members: NDArray[np.int32], row: int, places: Floats, ignored: int, enough: float
-) -> float:
+def _latest_member(sets: SetTable, row: int, places: Floats, ignored: int, enough: float) -> float:
     """The last place of a set's members, or any from `enough` on."""
-    latest, own = -np.inf, members[np.uint64(row)]
-    for member in own:
-        if member < 0 or latest >= enough:
+    at, latest = np.uint64(row), -np.inf
+    # What stopped a set before mostly still does, like a watched literal in a SAT solver.
+    if sets.blockers[at] != ignored and places[np.uint32(sets.blockers[at])] >= enough:
+        return enough
+    for member in sets.members[at]:
+        if member < 0:
             break
         if member != ignored:
             latest = max(latest, places[np.uint32(member)])
+            if latest >= enough:
+                sets.blockers[at] = member
+                break
     return latest
 
 

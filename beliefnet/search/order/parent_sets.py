@@ -26,6 +26,8 @@ class SetTable(NamedTuple):
     members: NDArray[np.int32]  # a row for each set, padded with -1
     first_use: Integers  # where each node's entries in `uses` start
     uses: Integers  # the sets that have the node as a member
+    next_child: Integers  # for each of `uses`, where those of its node and its child end
+    blockers: NDArray[np.int32]  # the member of each set that last came too late, or -1
 
     def family(self, row: int) -> Family:
         return int(self.children[row]), tuple(p for p in self.members[row].tolist() if p >= 0)
@@ -89,13 +91,18 @@ class ParentSets:
         users = members[sets, slots].astype(np.min_scalar_type(self._problem.n_columns))
         by_member = np.argsort(users, kind="stable")
         nodes = np.arange(self._problem.n_columns + 1)
+        users, uses = users[by_member], sets[by_member]
+        pairs = users * np.int64(len(nodes)) + children[uses]
+        ends = 1 + np.flatnonzero(np.diff(pairs, append=-1))
         return SetTable(
             np.searchsorted(children, nodes),
             children,
             self._score_array[rows],
             members,
-            np.searchsorted(users[by_member], nodes),
-            sets[by_member],
+            np.searchsorted(users, nodes),
+            uses,
+            ends.repeat(np.diff(ends, prepend=0)),
+            members[:, 0].copy(),
         )
 
     def warm(self, visits: Integers) -> None:

@@ -33,7 +33,7 @@ from beliefnet.tables.columns import LINEAR, Table
 DEFAULT_ROUNDS = 16
 _KICKS_PER_NODE = 3  # in a round
 _STEPS, _SETS_PER_NODE = 8, 200  # in a later round
-_CYCLE, _HOTTEST = 8, 4  # rounds; and the temperature, in what BIC charges for a parameter
+_CYCLE, _HOTTEST = 8, 48  # rounds; and the temperature, in what BIC charges for a parameter
 _KICKS_PER_CALL, _EXPLORED_PER_CALL = 1_000, 256  # so that Ctrl-C and the time limit are noticed
 
 
@@ -115,7 +115,7 @@ class _OrderSearch:
         hottest = _HOTTEST * math.log(max(self._problem.statistics.n_rows, 2)) / 2
         for step in range(_STEPS):
             left = 1 - (late % _CYCLE + (step + 1) / _STEPS) / _CYCLE
-            self._step(1 + _KICKS_PER_NODE * n // _STEPS, hottest * left, _SETS_PER_NODE * n)
+            self._step(1 + _KICKS_PER_NODE * n // _STEPS, hottest * left**2, _SETS_PER_NODE * n)
 
     def _step(self, n_kicks: int, temperature: float, most_sets: int | None) -> None:
         """Score more parent sets, reorder on those that are known, and climb by single arcs."""
