@@ -14,8 +14,9 @@ from beliefnet._arguments import check_integer
 from beliefnet._labels import Label, Labels
 from beliefnet.diagrams import style
 from beliefnet.diagrams.escaping import markup
+from beliefnet.diagrams.wording import state_labels
 
-_BAR_WIDTH, _BAR_HEIGHT = 60, 8  # points
+_BAR_WIDTH, _BAR_HEIGHT, _WIDE_GAP = 60, 8, 10  # points
 ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 
 
@@ -34,7 +35,7 @@ class Panels:
     def first_columns(self, columns: Sequence[Label]) -> tuple[Sequence[Label], list[str]]:
         """Those that fit, and a heading for the rest if there are any."""
         n = len(columns) - self.max_states
-        return columns[: self.max_states], [f"{ELLIPSIS} {n:,} more"] * (n > 0)
+        return state_labels(columns)[: self.max_states], [f"{ELLIPSIS} {n:,} more"] * (n > 0)
 
     def by_configuration(
         self,
@@ -44,8 +45,14 @@ class Panels:
         rows: Iterable[Sequence[str]],
     ) -> str:
         """A table with one of `rows` for each configuration. Only those that fit are read."""
-        configurations = islice(product(*parents.values()), self.max_rows)
-        lines = [_line(parents, columns, style.BLUE), "<hr/>", *map(_line, configurations, rows)]
+        configurations = islice(product(*map(state_labels, parents.values())), self.max_rows)
+        # Headings with spaces in them, such as bins, would run into one another.
+        gap = _WIDE_GAP if any(" " in str(own) for own in columns[:-1]) else None
+        lines = [
+            _line(parents, columns, style.BLUE, gap),
+            "<hr/>",
+            *map(_line, configurations, rows),
+        ]
         width = 2 * (len(parents) + len(columns)) - 1
         if (n := math.prod(map(len, parents.values())) - self.max_rows) > 0:
             note = f"{ELLIPSIS} {n:,} more row{'s' * (n > 1)}"
@@ -58,7 +65,10 @@ class Panels:
         """Each state with its probability. Of too many, the likeliest stay and the rest are one."""
         ranked = np.argsort(-probabilities, kind="stable")
         n_kept = len(states) if len(states) <= self.max_states else self.max_states - 1
-        entries = [(states[i], probabilities[i]) for i in sorted(ranked[:n_kept])]
+        labels = state_labels(states)
+        entries: list[tuple[Label, float]] = [
+            (labels[i], probabilities[i]) for i in sorted(ranked[:n_kept])
+        ]
         if len(rest := ranked[n_kept:]):
             entries.append((f"{ELLIPSIS} {len(rest):,} more", probabilities[rest].sum()))
         return entries
@@ -105,10 +115,17 @@ def panel(node: Label, lines: list[str], width: int) -> str:
     return f"<{table([heading, *lines], cellpadding=2, color=style.RULE)}>"
 
 
-def _line(conditions: Iterable[Label], entries: Iterable[Label], colour: str | None = None) -> str:
+def _line(
+    conditions: Iterable[Label],
+    entries: Iterable[Label],
+    colour: str | None = None,
+    gap: int | None = None,
+) -> str:
     left = [text(condition, "left", style.MUTED) for condition in conditions]
     right = [text(entry, "right", colour) for entry in entries]
-    return row([cell("").join([*left, *right])])  # empty cells widen the gaps between columns
+    return row(
+        [cell("", width=gap).join([*left, *right])]
+    )  # empty cells widen the gaps between columns
 
 
 def text(
