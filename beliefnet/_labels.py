@@ -20,6 +20,8 @@ from beliefnet.errors import ArgumentError, BeliefNetError, DataError
 Label: TypeAlias = Any
 Labels: TypeAlias = tuple[Label, ...]
 
+SERIES_REMEDY = "for a dynamic network and a series, use the functions of beliefnet.temporal"
+
 
 class NamedBin(str):
     """A state that is its name, and that a number in its `interval` selects too.
@@ -212,6 +214,15 @@ def _hint(label: Label, known: Collection[Label]) -> str:
     parts = label if isinstance(label, tuple) else ()
     if parts and all(is_hashable(part) and part in known for part in parts):
         return " (a tuple is one name; give several as a list)"
+    if (
+        len(parts) == 2
+        and isinstance(parts[1], int)
+        and is_hashable(parts[0])
+        and parts[0] in known
+    ):
+        return f" ({SERIES_REMEDY})"
+    if is_hashable(label) and (label, 0) in set(known):
+        return f" (in a dynamic network, give a name with its slice, as in {(label, 0)!r})"
     by_text = {str(other): other for other in known}
     close = get_close_matches(str(label), by_text, n=1)
     return f" (did you mean {by_text[close[0]]!r}?)" if close else ""

@@ -26,7 +26,11 @@ HANDED_OUT = {
     "Diagram",
     "FamilyCounts",
     "GibbsResult",
+    "PropagationResult",
+    "Sensitivity",
+    "Strategy",
     "Trace",
+    "Validation",
     "WeightedResult",
 }
 

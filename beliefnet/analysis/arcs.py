@@ -15,10 +15,9 @@ from beliefnet.data.sources import check_observational, statistics_or_rows
 from beliefnet.data.statistics import Request, Statistics
 from beliefnet.errors import ArgumentError, warns_once
 from beliefnet.graph.dag import check_dag
-from beliefnet.graph.roles import marked
 from beliefnet.learning.observed_score import observed_fit_and_charge
 from beliefnet.learning.scoring import read_for
-from beliefnet.network.validation import check_no_continuous_causes, numeric_states
+from beliefnet.network.validation import check_no_continuous_causes, numeric_states, unmeasured
 from beliefnet.scores.cache import FamilyScores
 from beliefnet.scores.family import Scorer
 from beliefnet.scores.independence import DOFS, TESTS, p_values, tests_of
@@ -115,7 +114,7 @@ def check_independencies(
     check_dag(g)
     check_choice("test", test, (*TESTS, None))
     check_choice("dof", dof, DOFS)
-    hidden = set(marked(g, "latents")).difference(getattr(data, "columns", ()))
+    hidden = set(unmeasured(g, data))
     if hidden:
         check_observational(data, "a check with hidden nodes")
     source = statistics_or_rows(data, canonical(set(g) - hidden), bins=numeric_states(g))

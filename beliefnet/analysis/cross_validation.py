@@ -121,7 +121,9 @@ def _learner(
         check_known([] if target is None else [target], model)
         return learners.refitting(data, model, target, prior, options)
     if not (isinstance(model, str) or callable(model)):
-        raise ArgumentError(f"model must be a graph, a search's name or a function; got {model!r}")
+        raise ArgumentError(
+            f"model must be a graph, a search's name or a function; got {type(model).__name__}"
+        )
     if spec_of(model.func if isinstance(model, partial) else model).is_built_in:
         return learners.searching(data, model, target, prior, options)
     labels = [

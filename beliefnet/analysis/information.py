@@ -1,7 +1,7 @@
 """What is worth finding out about a node, and what has shaped the answer so far."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -12,11 +12,14 @@ from beliefnet._arrays import Floats
 from beliefnet._labels import Label, Labels, as_nodes, check_known, label_index, state_position
 from beliefnet._parallel import checkpoint
 from beliefnet.errors import ArgumentError, InvalidNetworkError, quietly
-from beliefnet.inference.engine import engine_for
+from beliefnet.inference.engine import Engine, engine_for
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.evidence import allowed_states
-from beliefnet.network.validation import conditionals_of
+from beliefnet.network.linear_gaussian import LinearGaussian
+from beliefnet.network.validation import node_states
+
+States: TypeAlias = Mapping[Label, Labels | None]
 
 
 def information_gain(
@@ -32,7 +35,8 @@ def information_gain(
 
     It is how much seeing that node would lower the target's entropy, on average. The largest comes
     first. `variables` limits the nodes to some. All of them together take one propagation for each
-    state of the target. Other options are as in `query`.
+    state of the target. Continuous nodes are weighed only if every node is a `LinearGaussian`.
+    Other options are as in `query`.
 
     >>> import beliefnet as bn
     >>> information_gain(bn.datasets.load_asia(), "lung", {"dysp": "yes"}).head(3).round(4)
@@ -42,22 +46,58 @@ def information_gain(
     smoke     0.0238
     Name: information gain, dtype: float64
     """
-    conditionals, engine = conditionals_of(net), engine_for(net, max_size)
-    states, seen = target_states(conditionals, target, evidence), as_dict(evidence)
+    states, engine, seen = node_states(net), engine_for(net, max_size), as_dict(evidence)
+    conditionals = nx.get_node_attributes(net, "cpt")
+    if conditionals and all(isinstance(own, LinearGaussian) for own in conditionals.values()):
+        _check_in_doubt(states, target, seen)
+        nodes = _candidates(states, target, seen, variables)
+        gains = np.array([_normal_gain(engine, target, n, Given(seen, likelihoods)) for n in nodes])
+    else:
+        target_states(states, target, seen)
+        nodes = _candidates(states, target, seen, variables)
+        if has_unseen_rows(conditionals):  # for the warning about the node that rests on them most
+            engine.marginals(list(dict.fromkeys([target, *nodes])), Given(seen, likelihoods))
+        gains = _discrete_gains(engine, states, target, nodes, seen, likelihoods)
+    found = pd.Series(gains, label_index(nodes, "node"), name="information gain")
+    return found.sort_values(ascending=False, kind="stable")
+
+
+def _normal_gain(engine: Engine, target: Label, node: Label, given: Given) -> float:
+    """Half the log of the factor by which seeing the node divides the target's variance."""
+    checkpoint()
+    if node == target:
+        return np.inf
+    (own, shared), (_, other) = np.asarray(engine.query([target, node], given).covariance)
+    explained = min(shared / own * shared / other, 1) if own and other else 0
+    return np.inf if explained == 1 else float(-np.log1p(-explained) / 2)
+
+
+def _discrete_gains(
+    engine: Engine,
+    states: States,
+    target: Label,
+    nodes: list[Label],
+    seen: dict[Label, Any],
+    likelihoods: Likelihoods,
+) -> Floats:
+    for node in (node for node in nodes if states[node] is None):
+        raise InvalidNetworkError(
+            f"{node!r} is continuous, and information_gain weighs only nodes with states",
+            remedy="name those in variables",
+        )
     shares = quietly(engine.query)(target, Given(seen, likelihoods)).to_numpy()
-    nodes = _candidates(conditionals, target, seen, variables)
-    if has_unseen_rows(conditionals):  # for the warning about the node that rests on them most
-        engine.marginals(list(dict.fromkeys([target, *nodes])), Given(seen, likelihoods))
+    own_states = states[target] or ()
     gains, possible = np.zeros(len(nodes)), np.flatnonzero(shares)
     if nodes and len(possible) > 1:
         marginals = quietly(engine.marginals)
-        each = (marginals(nodes, Given(seen | {target: states[k]}, likelihoods)) for k in possible)
+        each = (
+            marginals(nodes, Given(seen | {target: own_states[k]}, likelihoods)) for k in possible
+        )
         given = np.array([np.concatenate([own[node].to_numpy() for node in nodes]) for own in each])
         terms = shares[possible] @ _divergence_terms(given, shares[possible] @ given)
-        sizes = [len(conditionals[node].states or ()) for node in nodes]
+        sizes = [len(states[node] or ()) for node in nodes]
         gains = np.add.reduceat(terms, np.cumsum(sizes) - sizes)
-    found = pd.Series(gains, label_index(nodes, "node"), name="information gain")
-    return found.sort_values(ascending=False, kind="stable")
+    return gains
 
 
 def explain(
@@ -85,7 +125,7 @@ def explain(
     xray     yes    0.103   0.518   2.662  0.489       0.791
     dysp     yes    0.489   0.133   0.540  0.103       0.035
     """
-    states, seen = target_states(conditionals_of(net), target, evidence), as_dict(evidence)
+    states, seen = target_states(node_states(net), target, evidence), as_dict(evidence)
     engine = engine_for(net, max_size)
     answer = engine.query(target, Given(seen, None)).to_numpy()
     k = int(answer.argmax()) if state is None else state_position(target, states, state)
@@ -125,41 +165,33 @@ def has_unseen_rows(conditionals: Mapping[Label, Conditional]) -> bool:
     return any(own._unseen is not None for own in conditionals.values())
 
 
-def target_states(
-    conditionals: Mapping[Label, Conditional], target: Label, evidence: Evidence
-) -> Labels:
+def target_states(states: States, target: Label, evidence: Evidence) -> Labels:
     """Those of a discrete node that the evidence leaves in doubt."""
-    check_known([target, *(seen := as_dict(evidence))], conditionals)
-    if (states := conditionals[target].states) is None:
+    _check_in_doubt(states, target, as_dict(evidence))
+    if (own := states[target]) is None:
         raise InvalidNetworkError(
             f"the target {target!r} is continuous, and this needs one with states",
             remedy="bin it, or compare the answers of query",
         )
-    if _is_observed(conditionals[target], seen):
+    return own
+
+
+def _check_in_doubt(states: States, target: Label, seen: Mapping[Label, Any]) -> None:
+    check_known([target, *seen], states)
+    if _is_observed(target, states[target], seen):
         raise ArgumentError(f"the evidence settles the target {target!r}; leave it out of that")
-    return states
 
 
-def _is_observed(own: Conditional, seen: Mapping[Label, Any]) -> bool:
-    if own.node not in seen:
-        return False
-    return own.states is None or len(allowed_states(own.node, own.states, seen[own.node])) == 1
+def _is_observed(node: Label, states: Labels | None, seen: Mapping[Label, Any]) -> bool:
+    return node in seen and (states is None or len(allowed_states(node, states, seen[node])) == 1)
 
 
 def _candidates(
-    conditionals: Mapping[Label, Conditional], target: Label, seen: Mapping[Label, Any], asked: Any
+    states: States, target: Label, seen: Mapping[Label, Any], asked: Any
 ) -> list[Label]:
     if asked is None:
-        unseen = (node for node, own in conditionals.items() if not _is_observed(own, seen))
-        nodes = [node for node in unseen if node != target]
-    else:
-        check_known(nodes := as_nodes(asked), conditionals)
-    for node in nodes:
-        if conditionals[node].states is None:
-            raise InvalidNetworkError(
-                f"{node!r} is continuous, and information_gain weighs only nodes with states",
-                remedy="name those in variables",
-            )
+        return [n for n, own in states.items() if n != target and not _is_observed(n, own, seen)]
+    check_known(nodes := as_nodes(asked), states)
     return list(dict.fromkeys(nodes))
 
 

@@ -19,12 +19,12 @@ from beliefnet.data.encoding import CodedTable, decode
 from beliefnet.data.sources import coded_table
 from beliefnet.errors import ArgumentError, quietly
 from beliefnet.graph.dag import check_dag
-from beliefnet.graph.roles import marked
 from beliefnet.learning.intake import learnable
 from beliefnet.learning.learn import learn, learn_from_rows
 from beliefnet.learning.preparation import prepare
 from beliefnet.learning.structural_em import MAX_STRUCTURES
-from beliefnet.network.validation import has_cpts, numeric_states, validate
+from beliefnet.network.influence import check_decided
+from beliefnet.network.validation import has_cpts, numeric_states, unmeasured, validate
 from beliefnet.parameters.fitting import fit
 from beliefnet.parameters.options import FitOptions
 from beliefnet.parameters.priors import Prior
@@ -53,7 +53,7 @@ def searching(
     chosen = ChosenSearch(search, options.get("scorer"), options.get("constraints"), target)
     preparation = _among(options, [*BINNING, *SELECTING[1:]])
     prepared, table = learnable(data, chosen, options.get("keep"), **preparation)
-    settled = _settled(data, prepared.data, prepared.binned)
+    settled = _in_places(_settled(data._weighed(), prepared.data, prepared.binned), data)
     if not prepared.binned:  # then no fold needs preparing
         fitting = FitOptions(prior, **_among(options, [*FITTING[1:], "seed"]))
         most = check_integer("max_iterations", options.get("max_iterations", MAX_STRUCTURES), 1)
@@ -72,8 +72,8 @@ def refitting(
     """A graph with conditionals keeps their kinds and bins. A bare one is binned as by `learn`."""
     _check_taken(options, [*BINNING, "max_numeric_states", *FITTING, "seed"], "a graph")
     check_dag(g)
-    unmeasured = [node for node in marked(g, "latents") if node not in data.columns]
-    hidden = {node: g.nodes[node]["cpt"].states for node in unmeasured if has_cpts(g)}
+    check_decided(own for _, own in g.nodes(data="cpt"))
+    hidden = {node: g.nodes[node]["cpt"].states for node in unmeasured(g, data) if has_cpts(g)}
     check_known([node for node in g if node not in hidden], columns_of(data.frame), "column")
     data = data._with_frame(data.frame.loc[:, [name in g for name in columns_of(data.frame)]])
     fitting = {"prior": prior, "hidden": hidden, **_among(options, [*FITTING, "seed"])}
@@ -150,6 +150,13 @@ def _settled(data: Dataset, prepared: Dataset, raw: Iterable[Label]) -> Dataset:
         if name in numeric or column.dtype != "category"
     }
     return data._with_frame(with_columns(prepared.frame, columns))
+
+
+def _in_places(counted: Dataset, data: Dataset) -> Dataset:
+    """The rows that count, at their positions in `data`. No fold reads the places between them."""
+    if data.weights is None or len(counted) == len(data):
+        return counted
+    return counted._take((np.cumsum(data.weights > 0) - 1).clip(0), data.weights)
 
 
 def _among(options: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:

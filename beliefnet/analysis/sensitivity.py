@@ -59,7 +59,7 @@ def sensitivity(
     0.0591
     """
     conditionals = conditionals_of(net)
-    states = target_states(conditionals, target, evidence)
+    states = target_states({n: own.states for n, own in conditionals.items()}, target, evidence)
     position = state_position(target, states, state)
     n_entries = sum(rows.table.size for own in conditionals.values() for rows in rows_of(own, {}))
     size, remedy = _COPIES * n_entries * len(states), "merge some states of the target"

@@ -1,7 +1,8 @@
 """scikit-learn's X and y, as labelled columns and class codes."""
 
 from numbers import Real
-from typing import Any
+from os import PathLike
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -27,9 +28,9 @@ from beliefnet.tables.dataset import MAX_STAND_INS, Dataset
 
 def as_frame(X: Any) -> pd.DataFrame:
     """A DataFrame as it is, and anything else with its columns numbered from 0."""
-    if isinstance(X, pd.DataFrame) or is_distributed(X):
-        frame: pd.DataFrame = X
-        if not columns_of(frame):
+    if isinstance(X, pd.DataFrame | str | PathLike | dict) or is_distributed(X):
+        frame = cast(pd.DataFrame, X)
+        if not columns_of(frame):  # which refuses the others, with their remedies
             raise DataError("X has no columns")
         return frame
     try:

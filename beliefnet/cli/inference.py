@@ -64,7 +64,7 @@ class Propagator:
         return bn.belief_propagation(net, evidence, **options) if self.loopy else None
 
     def method(self, run: "bn.PropagationResult") -> dict[str, Any]:
-        if not run.is_exact:
+        if not run.exact:
             complain("note", "belief propagation is approximate in a network with loops")
         return {"method": "belief propagation", "converged": run.converged}
 

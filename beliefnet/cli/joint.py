@@ -83,5 +83,5 @@ def partition(
     if as_json:
         print_json(method | {"log": total, "log10": total / math.log(10)})
     else:
-        sign = "=" if run is None or run.is_exact else "is about"
+        sign = "=" if run is None or run.exact else "is about"
         print(f"log Z {sign} {total:.10g}, or {total / math.log(10):.10g} in base 10")

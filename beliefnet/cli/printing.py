@@ -26,6 +26,13 @@ _REMEDIES = {
     "and draw that strategy": "which takes --order and --draw",
     "likelihood_weighting or gibbs": "query or draw with --gibbs",
     "use learn or bootstrap, which take blanks": "use --bootstrap, which takes blanks",
+    "use gibbs, which takes": "use query with --gibbs, which takes",
+    "fit(g, data)": "beliefnet fit",
+    "by cross_validate or log_likelihood": "by beliefnet validate",
+    "the functions of beliefnet.temporal": "beliefnet temporal",
+    "make one with temporal.learn, or use the functions outside beliefnet.temporal": (
+        "the other commands take this one"
+    ),
     "use particle_filter": "use temporal smooth with --particles",
     "raise particles": "raise --particles",
     "method='instrument'": "--method instrument",

@@ -50,7 +50,10 @@ def dsep(
     verdict = "d-connected" if path else "d-separated"
     print(f"{joined(xs)} and {joined(ys)} are {verdict} given {joined(observed) or 'nothing'}")
     if path:
-        steps = (f" {'->' if net.has_edge(a, b) else '<-'} {text_of(b)}" for a, b in pairwise(path))
+        onward = "->" if net.is_directed() else "--"
+        steps = (
+            f" {onward if net.has_edge(a, b) else '<-'} {text_of(b)}" for a, b in pairwise(path)
+        )
         print(f"open path: {text_of(path[0])}{''.join(steps)}")
 
 

@@ -127,6 +127,11 @@ def _seeing(diagram: nx.DiGraph, nodes: list[Label], decision: Label) -> nx.DiGr
     contents = contents_of(diagram)
     decisions = {name: own for name, own in contents.items() if isinstance(own, Decision)}
     check_known(nodes, contents)
+    if not decisions:
+        raise InvalidNetworkError(
+            "there is no Decision node that the information could serve",
+            remedy="add one, with a Utility, or use information_gain",
+        )
     check_known([decision], decisions, "decision")
     parents, later = dict(decisions[decision].parents), nx.descendants(diagram, decision)
     for node in nodes:

@@ -45,7 +45,8 @@ def _grouped(own: Conditional, mapping: Mapping[Label, Label]) -> tuple[Labels, 
     """The new states, in the order of their first members, and the position of each old one."""
     if own.states is None:
         raise InvalidNetworkError(
-            f"{own.node!r} is a {type(own).__name__}, which has no states to relabel"
+            f"{own.node!r} is a {type(own).__name__}, which has no states to relabel",
+            remedy="relabel renames the node itself",
         )
     if not isinstance(mapping, Mapping) or not all(map(is_hashable, mapping.values())):
         raise ArgumentError(f"mapping must be a dict of old state: new state; got {mapping!r}")

@@ -52,7 +52,10 @@ def _numbered_states(model: nx.Graph) -> list[tuple[Label, Labels]]:
     validate(model)
     states = known_states(model)
     for node in (node for node in model if node not in states):
-        raise InvalidNetworkError(f"a UAI file can observe only states, and {node!r} has none")
+        raise InvalidNetworkError(
+            f"a UAI file can observe only states, and {node!r} has none",
+            remedy="give the evidence as a dict",
+        )
     by_text, numbers = {str(node): node for node in model}, list(map(str, range(len(model))))
     nodes = [by_text[own] for own in numbers] if by_text.keys() == set(numbers) else list(model)
     return [(node, states[node]) for node in nodes]

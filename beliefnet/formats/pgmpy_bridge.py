@@ -16,7 +16,7 @@ from beliefnet.network.cpt import CPT
 from beliefnet.network.factor import Factor
 from beliefnet.network.linear_gaussian import LinearGaussian
 from beliefnet.network.markov import factors_of, is_markov, markov_network
-from beliefnet.network.validation import conditionals_of, has_cpts, validate
+from beliefnet.network.validation import AS_BINS, conditionals_of, has_cpts, validate
 
 
 def to_pgmpy(net: nx.DiGraph) -> Any:
@@ -133,7 +133,8 @@ def _check_kinds(conditionals: list[Conditional]) -> None:
         if not isinstance(own, CPT | LinearGaussian):
             raise FormatError(
                 f"{own.node!r} is a {type(own).__name__}, and to_pgmpy takes only tables or "
-                "linear Gaussian nodes"
+                "linear Gaussian nodes",
+                remedy=AS_BINS,
             )
         if is_diffuse(own):
             raise FormatError(f"pgmpy cannot compute with the infinite variance of {own.node!r}")
@@ -142,7 +143,8 @@ def _check_kinds(conditionals: list[Conditional]) -> None:
     if discrete and continuous:
         raise FormatError(
             f"pgmpy has no conditional Gaussian model, and this network is hybrid: {discrete[0]!r} "
-            f"is discrete and {continuous[0]!r} continuous"
+            f"is discrete and {continuous[0]!r} continuous",
+            remedy=AS_BINS,
         )
 
 

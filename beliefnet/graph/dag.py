@@ -1,5 +1,6 @@
 """The checks and walks that every function on a DAG starts from."""
 
+import os
 from collections.abc import Iterable
 from heapq import heappop, heappush
 from itertools import chain
@@ -19,10 +20,28 @@ def check_directed(g: nx.DiGraph) -> None:
     if has_factors(g):
         raise InvalidNetworkError(
             "this needs the arcs of a Bayesian network, and a Markov network has none",
-            remedy="use query, gibbs or log_likelihood on it, or learn a DiGraph from its sample",
+            remedy="use query, gibbs or log_likelihood on it, rebuild it with from_factors, or "
+            "learn a DiGraph from its sample",
         )
     if not isinstance(g, nx.DiGraph) or g.is_multigraph():
-        raise InvalidNetworkError(f"expected a networkx.DiGraph; got {type(g).__name__}")
+        raise InvalidNetworkError(
+            f"expected a networkx.DiGraph; got {type(g).__name__}", remedy=way_to_a_graph(g)
+        )
+
+
+def way_to_a_graph(given: object) -> str:
+    """The remedy for what was passed in place of a network."""
+    if isinstance(given, nx.Graph):
+        if given.is_multigraph():
+            return "merge its parallel arcs with networkx.DiGraph(g)"
+        return "direct its edges, or make it a Markov network with fit(g, data)"
+    if isinstance(given, str | os.PathLike):
+        return "load reads a model file, and from_model_string a text such as [A][B|A]"
+    if hasattr(given, "columns"):
+        return "check the order of the arguments, or learn a network from this table"
+    if isinstance(given, list | tuple | set | dict):
+        return "networkx.DiGraph makes one of arcs, and from_cpts of tables"
+    return "pass the network itself"
 
 
 def check_dag(g: nx.DiGraph) -> None:

@@ -14,7 +14,7 @@ import networkx as nx
 
 from beliefnet._labels import Label, as_nodes, canonical, check_known, listing
 from beliefnet.errors import ArgumentError
-from beliefnet.graph.dag import ancestral_set, check_dag
+from beliefnet.graph.dag import ancestral_set, check_dag, has_factors
 
 _Visit: TypeAlias = tuple[Label, bool]  # a node, and whether the walk came from one of its parents
 
@@ -34,12 +34,14 @@ class IndependenceStatement(NamedTuple):
 def d_separated(g: nx.DiGraph, x: Any, y: Any, given: Any = None) -> bool:
     """Whether `given` blocks every path between `x` and `y`, each one node or several.
 
+    In a Markov network, a path is blocked by any node of `given` that lies on it.
+
     >>> g = nx.DiGraph([("good", "color"), ("sweet", "color")])
     >>> d_separated(g, "good", "sweet"), d_separated(g, "good", "sweet", given="color")
     (True, False)
     """
     sources, targets, observed = _disjoint_nodes(g, x=x, y=y, given=given)
-    visits = _walk(g, sources, set(observed), ancestral_set(g, observed))
+    visits = _walk(g, sources, set(observed), _opened_by(g, observed))
     return {node for node, _ in visits}.isdisjoint(targets)
 
 
@@ -50,7 +52,7 @@ def active_path(g: nx.DiGraph, x: Any, y: Any, given: Any = None) -> list[Label]
     ['good', 'color', 'sweet']
     """
     sources, targets, observed = _disjoint_nodes(g, x=x, y=y, given=given)
-    came_from = _walk(g, sources, set(observed), ancestral_set(g, observed), in_order=canonical)
+    came_from = _walk(g, sources, set(observed), _opened_by(g, observed), in_order=canonical)
     ends = set(targets)
     visit = next((visit for visit in came_from if visit[0] in ends), None)
     path = []
@@ -70,10 +72,11 @@ def minimal_separator(g: nx.DiGraph, x: Any, y: Any) -> set[Label] | None:
     {'good'}
     """
     sources, targets = _disjoint_nodes(g, x=x, y=y)
-    ancestors = ancestral_set(g, [*sources, *targets])
-    separator = ancestors.difference(sources, targets)
+    ancestors = _opened_by(g, [*sources, *targets])
+    relevant = g.subgraph(ancestors) if g.is_directed() else g
+    separator = set(relevant).difference(sources, targets)
     for start, other_side in ((sources, targets), (targets, sources)):
-        reached = {node for node, _ in _walk(g.subgraph(ancestors), start, separator, ancestors)}
+        reached = {node for node, _ in _walk(relevant, start, separator, ancestors)}
         if not reached.isdisjoint(other_side):
             return None
         separator &= reached
@@ -103,8 +106,13 @@ def d_connected(g: nx.DiGraph, sources: Iterable[Label], given: Iterable[Label])
     return {node for node, _ in _walk(g, sources, observed, ancestral_set(g, observed))}
 
 
+def _opened_by(g: nx.Graph, observed: Iterable[Label]) -> set[Label]:
+    """The nodes at which a collider is open. A Markov network has no colliders."""
+    return ancestral_set(g, observed) if g.is_directed() else set()
+
+
 def _walk(
-    g: nx.DiGraph,
+    g: nx.Graph,
     sources: Iterable[Label],
     observed: Container[Label],
     open_colliders: Container[Label],
@@ -112,14 +120,14 @@ def _walk(
 ) -> dict[_Visit, _Visit | None]:
     """Every visit that an active path makes, nearest first, with the visit that led to it."""
     came_from: dict[_Visit, _Visit | None] = {(node, False): None for node in sources}
-    pending = deque(came_from)
+    pending, parents = deque(came_from), g.pred if g.is_directed() else g.adj
     while pending:
         node, from_parent = visit = pending.popleft()
         steps = []
         if node not in observed:
-            steps += [(child, True) for child in in_order(g.succ[node])]
+            steps += [(child, True) for child in in_order(g.adj[node])]
         if node in open_colliders if from_parent else node not in observed:
-            steps += [(parent, False) for parent in in_order(g.pred[node])]
+            steps += [(parent, False) for parent in in_order(parents[node])]
         for step in steps:
             if step not in came_from:  # marking on entry to the queue is what keeps this linear
                 came_from[step] = visit
@@ -128,7 +136,8 @@ def _walk(
 
 
 def _disjoint_nodes(g: nx.DiGraph, **arguments: Any) -> list[list[Label]]:
-    check_dag(g)
+    if not has_factors(g):
+        check_dag(g)
     groups = {name: as_nodes(nodes) for name, nodes in arguments.items()}
     for name in ("x", "y"):
         if not groups[name]:

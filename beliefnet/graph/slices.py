@@ -100,7 +100,8 @@ def _checked_order(g: nx.DiGraph) -> int:
             slices.setdefault(node[0], set()).add(number)
     if not slices:
         raise InvalidNetworkError(
-            "a dynamic network has nodes (name, 0) ... (name, k), and this graph has none"
+            "a dynamic network has nodes (name, 0) ... (name, k), and this graph has none",
+            remedy="make one with temporal.learn, or use the functions outside beliefnet.temporal",
         )
     if both := [name for name in slices if name in g]:
         raise InvalidNetworkError(f"{listing(both)} is a static node, and a name in the slices too")

@@ -11,9 +11,20 @@ from pandas.api.types import is_bool_dtype
 
 from beliefnet._arguments import check_choice
 from beliefnet._arrays import BLANK, Booleans, Codes, Floats, Integers
-from beliefnet._labels import Label, Labels, ends_of, is_bin, lies_in, listing, meaning, plain
+from beliefnet._labels import (
+    SERIES_REMEDY,
+    Label,
+    Labels,
+    ends_of,
+    is_bin,
+    lies_in,
+    listing,
+    meaning,
+    plain,
+)
 from beliefnet.data.encoding import codes_for
 from beliefnet.errors import DataError, ImpossibleEvidenceError, warn
+from beliefnet.graph.slices import slice_of
 from beliefnet.inference.mixed import MixedNetwork
 from beliefnet.inference.numbering import NumberedNetwork
 from beliefnet.tables.columns import Column, columns_of, finite_numbers, is_numeric
@@ -69,6 +80,12 @@ def check_column_names(
 ) -> None:
     """A column that was meant for a node would be left out without a sign."""
     others = [name for name in columns if name not in network.numbers]
+    sliced = [name for name in others if (name, 0) in network.numbers]
+    if sliced and all(slice_of(name) is None for name in columns):
+        raise DataError(
+            f"the columns {listing(sliced)} are not nodes, but names in the slices",
+            remedy=SERIES_REMEDY,
+        )
     if others and len(others) == len(columns):
         raise DataError(
             f"none of the columns ({listing(others)}) is a node; the nodes are "

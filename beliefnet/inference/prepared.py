@@ -29,7 +29,7 @@ class JunctionTree(Prepared):
     def __init__(self, net: nx.Graph, *, max_size: int = MAX_TREE_SIZE) -> None:
         self._max_size = check_integer("max_size", max_size, 1)
         self._engine = engine_for(net, self._max_size)
-        self.size, self._n_nodes = self._engine.prepare(), len(net)
+        self.size, self._n_nodes = self._engine.prepare(), len(self._engine.net)
 
     def __repr__(self) -> str:
         return f"<JunctionTree of {self._n_nodes:,} nodes, with {self.size:,} entries>"

@@ -24,6 +24,7 @@ from beliefnet.inference.markov_numbering import scaled, tabulated
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods, NumberedNetwork
 from beliefnet.inference.sampling.mixed.posterior import has_only_tables
 from beliefnet.inference.sampling.posterior import Posterior
+from beliefnet.network.validation import conditionals_of
 
 _LOG_FLOOR = -1e5  # of a message: far below any weight, yet it can be subtracted again
 
@@ -32,7 +33,7 @@ class PropagationResult:
     """The approximate answers of `belief_propagation`, through `query` and `marginals`.
 
     `converged` says that the messages settled, which does not make them right: with loops, their
-    error is unknown. `is_exact` says that they settled and that the evidence left no loop.
+    error is unknown. `exact` says that they settled and that the evidence left no loop.
     `residual` is the most by which an update would have moved a belief in the last of the
     `iterations`. `log_partition` is Bethe's estimate of what the function of that name gives.
 
@@ -55,7 +56,7 @@ class PropagationResult:
     ) -> None:
         self._network, self._cells, self.log_partition = network, cells, log_partition
         self.iterations, self.residual = len(residuals), residuals[-1]
-        self.converged, self.is_exact = converged, converged and not has_loops
+        self.converged, self.exact = converged, converged and not has_loops
 
     def query(self, variable: Any) -> "pd.Series[float]":
         """The belief in each state of one node."""
@@ -73,7 +74,7 @@ class PropagationResult:
 
     def __repr__(self) -> str:
         return (
-            f"<PropagationResult: {'exact' if self.is_exact else 'approximate'}, "
+            f"<PropagationResult: {'exact' if self.exact else 'approximate'}, "
             f"iterations={self.iterations:,}, converged={self.converged}>"
         )
 
@@ -132,8 +133,10 @@ def belief_propagation(
 
 def _numbered(model: nx.Graph) -> NumberedNetwork:
     if not has_only_tables(model, or_gates=True):
+        conditionals_of(model)  # what is no Bayesian network has another remedy
         raise InvalidNetworkError(
-            "belief propagation takes only tables and noisy gates; use marginals or gibbs"
+            "belief propagation takes only tables and noisy gates",
+            remedy="use gibbs, which takes every kind of node",
         )
     return tabulated(model)
 

@@ -15,7 +15,7 @@ from beliefnet.graph.dag import check_dag
 from beliefnet.graph.equivalence import Pattern
 from beliefnet.learning.gate_scores import AS_TABLES, gate_terms
 from beliefnet.learning.observed_score import observed_fit_and_charge
-from beliefnet.network.validation import check_no_continuous_causes, numeric_states
+from beliefnet.network.validation import check_measured, check_no_continuous_causes, numeric_states
 from beliefnet.parameters.informed import gates_of, without_arcs_into
 from beliefnet.scores.cache import FamilyScores
 from beliefnet.scores.continuous import n_parameters
@@ -125,6 +125,7 @@ def read_for(g: nx.DiGraph, data: Table) -> tuple[Statistics | CodedTable, list[
         raise ArgumentError(
             f"this cannot weigh the arcs of gates ({listing(gates, 6)}); {AS_TABLES}"
         )
+    check_measured(g, data, "compare such networks by cross_validate or log_likelihood")
     nodes = canonical(g)
     source = statistics_or_rows(data, nodes, bins=numeric_states(g))
     continuous = [i for i, states in enumerate(source.states) if is_measured(states)]

@@ -6,17 +6,19 @@ from typing import Any
 import networkx as nx
 
 from beliefnet._labels import Label, Labels, is_bin, listing
-from beliefnet.errors import InvalidNetworkError
+from beliefnet.errors import DataError, InvalidNetworkError
 from beliefnet.graph.dag import check_dag
+from beliefnet.graph.roles import marked
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.cpt import CPT
 from beliefnet.network.gate import Gate
 from beliefnet.network.gaussian_process import GaussianProcess
 from beliefnet.network.influence import Utility, check_decided
-from beliefnet.network.markov import factors_of, is_markov, states_in
+from beliefnet.network.markov import factors_of, is_markov, is_undirected, states_in
 from beliefnet.tables.columns import LINEAR, NONLINEAR
 
 _READING, _KINDS = "read_as", {"linear": LINEAR, "nonlinear": NONLINEAR}
+AS_BINS = "fit the bare graph, nx.DiGraph(net.edges), to rows that discretize has binned"
 
 
 def validate(net: nx.Graph) -> None:
@@ -43,7 +45,7 @@ def cpts_of(net: nx.DiGraph) -> dict[Label, CPT]:
         if not isinstance(cpt, CPT):
             raise InvalidNetworkError(
                 f"this needs tables, but {node!r} is a {type(cpt).__name__}",
-                remedy="replace it by its to_cpt()" * isinstance(cpt, Gate),
+                remedy="replace it by its to_cpt()" if isinstance(cpt, Gate) else AS_BINS,
             )
     return cpts
 
@@ -58,6 +60,8 @@ def conditionals_of(net: nx.DiGraph) -> dict[Label, Conditional]:
 def contents_of(net: nx.DiGraph) -> dict[Label, Conditional]:
     """`conditionals_of`, for work that also serves decisions and utilities."""
     check_dag(net)
+    if type(net).__module__.startswith("pgmpy.") and not has_cpts(net):
+        raise InvalidNetworkError("this is a model of pgmpy's", remedy="convert it with from_pgmpy")
     cpts = {node: _own_cpt(node, cpt) for node, cpt in net.nodes(data="cpt")}
     for node, cpt in cpts.items():
         if cpt.parents.keys() != set(net.predecessors(node)):
@@ -112,6 +116,24 @@ def known_states(g: nx.DiGraph) -> dict[Label, Labels]:
     if is_markov(g):
         return {node: own for node, own in states_in(g.graph["factors"]).items() if node in g}
     return {node: cpt.states for node, cpt in g.nodes(data="cpt") if getattr(cpt, "states", None)}
+
+
+def node_states(net: nx.Graph) -> dict[Label, Labels | None]:
+    """The states of each node of a valid Bayesian or Markov network; None if it is continuous."""
+    if is_undirected(net):
+        states = states_in(factors_of(net))
+        return {node: states[node] for node in net}
+    return {node: own.states for node, own in conditionals_of(net).items()}
+
+
+def unmeasured(g: nx.Graph, data: Any) -> list[Label]:
+    """The latent nodes for which the table has no column."""
+    return [node for node in marked(g, "latents") if node not in getattr(data, "columns", g)]
+
+
+def check_measured(g: nx.Graph, data: Any, remedy: str) -> None:
+    if latents := unmeasured(g, data):
+        raise DataError(f"the latent {listing(latents)} has no column", remedy=remedy)
 
 
 def numeric_states(g: nx.DiGraph) -> dict[Label, Labels]:

@@ -27,7 +27,13 @@ from beliefnet.network.conditional import Conditional
 from beliefnet.network.cpt import CPT, MAX_TABLE_SIZE
 from beliefnet.network.distribution import Distribution
 from beliefnet.network.markov import is_undirected
-from beliefnet.network.validation import conditionals_of, known_states, numeric_states
+from beliefnet.network.validation import (
+    check_measured,
+    conditionals_of,
+    known_states,
+    numeric_states,
+    unmeasured,
+)
 from beliefnet.parameters.estimation import fit_rows, fit_statistics
 from beliefnet.parameters.experts import imagined_counts
 from beliefnet.parameters.informed import (
@@ -79,8 +85,9 @@ def fit(
     of EM, whose history is left in `net.graph["em"]`. `hidden` maps each to its states, or to None
     if it is continuous. EM stops once a round gains less than `tolerance` of the objective. Hidden
     nodes start from `seed`. EM needs exact inference, on a junction tree of at most `max_tree_size`
-    entries. The hidden nodes are listed in `net.graph["latents"]`. With `start="tables"`, EM begins
-    at the conditionals that `g` has, and keeps their zeros.
+    entries. The hidden nodes are listed in `net.graph["latents"]`, and stay hidden in a later fit
+    that has no column for them. With `start="tables"`, EM begins at the conditionals that `g` has,
+    and keeps their zeros.
 
     An undirected graph gives a Markov network, by iterative proportional fitting: with the scopes
     of its own factors, or else with a factor for each maximal clique. It stops once no marginal is
@@ -92,6 +99,8 @@ def fit(
     0.75
     """
     check_choice("start", start, (None, "tables"))
+    if hidden is None and isinstance(g, nx.Graph):
+        hidden = _fitted_latents(g, data)
     if is_undirected(g):
         if start or isinstance(prior, Expert):
             raise ArgumentError(
@@ -146,6 +155,12 @@ def _fit_undirected(
     return _with_latents(fit_markov(g, rows, options), g, hidden)
 
 
+def _fitted_latents(g: nx.Graph, data: Table) -> Hidden:
+    """The hidden nodes of an earlier fit, whose states need not be given again."""
+    states, conditionals = known_states(g), dict(g.nodes(data="cpt"))
+    return {n: states.get(n) for n in unmeasured(g, data) if n in states or conditionals[n]}
+
+
 def _with_latents(fitted: nx.Graph, g: nx.Graph, hidden: Hidden | None) -> nx.Graph:
     if hidden:
         latents = {*marked(g, "latents"), *hidden}
@@ -179,6 +194,7 @@ def update(net: nx.DiGraph, data: Table, *, weights: Any = None) -> nx.DiGraph:
     True
     """
     cpts, data = conditionals_of(net), Dataset(data, weights=weights)
+    check_measured(net, data, "fit the old and the new rows together")
     for node, cpt in cpts.items():
         kept = getattr(cpt, "counts", getattr(cpt, "moments", None))
         if kept is None and not isinstance(cpt, Distribution):
@@ -236,7 +252,7 @@ def with_hidden_columns(g: nx.DiGraph, data: Dataset, hidden: Hidden) -> CodedTa
     if present := [node for node in hidden if node in columns_of(data.frame)]:
         raise DataError(f"{listing(present)} is declared hidden, but has a column; drop that first")
     seen = canonical(node for node in g if node not in hidden)
-    if unsaid := [n for n in marked(g, "latents") if n not in hidden and n not in data.columns]:
+    if unsaid := [node for node in unmeasured(g, data) if node not in hidden]:
         raise DataError(f"the latent {listing(unsaid)} has no column; give it states in `hidden`")
     table = coded_table(data, seen, numeric_states(g))
     check_not_empty(table.n_rows, len(seen))

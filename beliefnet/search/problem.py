@@ -13,7 +13,8 @@ from beliefnet.data.statistics import Request, Statistics
 from beliefnet.errors import ArgumentError, ConstraintError
 from beliefnet.graph.dag import check_dag, describe_cycle
 from beliefnet.graph.equivalence import arcs_of, labelled_graph
-from beliefnet.network.validation import check_no_continuous_causes
+from beliefnet.network.influence import check_decided
+from beliefnet.network.validation import check_measured, check_no_continuous_causes
 from beliefnet.scores.cache import FamilyScores
 from beliefnet.scores.family import Scorer
 from beliefnet.scores.registry import resolve_scorer
@@ -58,6 +59,8 @@ class Problem:
         if start is None:
             return list(self.rules.required)
         check_dag(start)
+        check_decided(own for _, own in start.nodes(data="cpt"))
+        check_measured(start, self.statistics, "remove it from start")
         columns = self.statistics.columns
         position = {column: i for i, column in enumerate(columns)}
         check_known(start, position, "column")

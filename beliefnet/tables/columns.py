@@ -1,5 +1,6 @@
 """A DataFrame's columns: their values, and whether those are states or measurements."""
 
+import os
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from numbers import Real
@@ -41,11 +42,22 @@ def columns_of(data: pd.DataFrame) -> dict[Label, Column]:
                 "this function does not take a Dask DataFrame; call .compute() on it or on a sample"
             )
         raise DataError(
-            f"data must be a pandas DataFrame; got {type(data).__name__} (read_table reads a file)"
+            f"data must be a pandas DataFrame; got {type(data).__name__}",
+            remedy=_way_to_a_frame(data),
         )
     if twice := repeated(data.columns.tolist()):
         raise DataError(f"the column name {listing(twice)} is repeated; rename or drop one")
     return {plain(name): column for name, column in data.items()}
+
+
+def _way_to_a_frame(given: object) -> str:
+    if isinstance(given, str | os.PathLike) or hasattr(given, "read"):
+        return "read_table reads a file"
+    if hasattr(given, "edges"):
+        return "check the order of the arguments"
+    if hasattr(given, "to_pandas"):
+        return "call its to_pandas()"
+    return "make one with pandas.DataFrame, with a name for each column"
 
 
 def is_measured(states: Labels | None) -> bool:

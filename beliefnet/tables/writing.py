@@ -13,7 +13,7 @@ from beliefnet._labels import Label, label_index, plain
 from beliefnet.errors import DataError, TooLargeError
 from beliefnet.tables.cells import blanks_among_numbers, escape
 from beliefnet.tables.columns import Column, Table, columns_of, distinct_values
-from beliefnet.tables.dataset import frame_in
+from beliefnet.tables.dataset import Dataset, frame_in
 from beliefnet.tables.workbooks import EXCEL, PARQUET, require
 
 _MAX_SHEET_ROWS, _MAX_SHEET_COLUMNS, _MAX_SHEET_CELL = 2**20, 2**14, 2**15 - 1
@@ -34,6 +34,11 @@ def write_table(data: Table, path: FilePath) -> None:
     ...     bn.read_table(path)["formula"].tolist()
     ['=1+1', 'none']
     """
+    if isinstance(data, Dataset) and (data.weights is not None or data._forced):
+        raise DataError(
+            "the file would lose this Dataset's weights or interventions",
+            remedy="write them as a column, as in data.frame.assign(n=data.weights)",
+        )
     data, name = frame_in(data), Path(path).name.lower()
     if name.endswith(PARQUET):
         content = _parquet(_with_index(data))

@@ -25,7 +25,10 @@ class Panel:
     def __init__(self, data: Table, sequence: Label) -> None:
         self.dataset = as_dataset(data)
         if self.dataset.weights is not None:
-            raise ArgumentError("rows that are steps in time cannot have weights")
+            raise ArgumentError(
+                "rows that are steps in time cannot have weights",
+                remedy="leave them out; a sequence counts twice if it is there under two labels",
+            )
         self.frame: pd.DataFrame = self.dataset._counted().frame
         self.sequence, self.index = sequence, self.frame.index
         codes, self.labels = _sequences(self.frame, sequence)

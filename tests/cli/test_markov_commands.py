@@ -57,6 +57,7 @@ def test_from_rows_to_a_file_and_back(run):
     assert run("predict ring.json rows.csv B").out.startswith("B,P(B=0),P(B=1)")
     assert ["0", "0", "30.00"] in run("info ring.json A").words
     assert run("info ring.uai --json").json["factors"][3] == [3, 0]
+    assert "open path: A -- D -- C" in run("dsep ring.json A C --given B").out
     assert "neato" in run("draw ring.uai --show factors --evidence ring.evid").out
 
 
@@ -68,7 +69,7 @@ def test_from_rows_to_a_file_and_back(run):
         ("query ring.json --loopy --gibbs", "choose one"),
         ("query ring.json --tolerance 0.1", "without --gibbs"),
         ("query ring.json --damping 0.1", "without --loopy"),
-        ("dsep ring.json A C", "Markov network has none"),
+        ("identify ring.json A C", "Markov network has none"),
         ("convert ring.json ring.bif", "save as .json or .uai"),
     ],
 )

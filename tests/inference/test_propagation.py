@@ -16,7 +16,7 @@ def test_on_one_loop_it_finds_the_leading_eigenvector(damping):
     ring = np.linalg.multi_dot([factor.table for factor in model.graph["factors"]])
     result = bn.belief_propagation(model, damping=damping, max_iterations=5000)
     assert result.converged
-    assert not result.is_exact
+    assert not result.exact
     assert "approximate" in repr(result)
     assert result.log_partition == pytest.approx(math.log(np.linalg.eigvals(ring).max()), abs=1e-6)
     beliefs = [own[1] for own in result.marginals().values()]
@@ -32,7 +32,7 @@ def test_it_is_exact_on_a_tree_of_factors(seed):
         factors.append(bn.Factor(dict.fromkeys(scope, range(3)), table))
     model, seen = bn.from_factors(factors[::-1]), {8: {0, 1}, 3: 1}
     result = bn.belief_propagation(model, seen)
-    assert (result.is_exact, result.iterations) == (True, 2)
+    assert (result.exact, result.iterations) == (True, 2)
     assert result.log_partition == pytest.approx(math.log(weights_of(model, seen).sum()))
     for node in model:
         np.testing.assert_allclose(result.query(node), marginal_of(model, [node], seen), 1e-9)

@@ -92,7 +92,6 @@ def test_relabel_renames_the_factors_of_a_copy():
         lambda m, rows: bn.credible_interval(m, "A"),
         lambda m, rows: bn.kl_divergence(m, m),
         lambda m, rows: bn.arc_strength(m, rows),
-        lambda m, rows: bn.d_separated(m, "A", "C"),
         lambda m, rows: bn.cpdag(m),
         lambda m, rows: bn.add_arc(m, "A", "C"),
         lambda m, rows: bn.remove_node(m, "A"),

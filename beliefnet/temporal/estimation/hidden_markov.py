@@ -12,7 +12,7 @@ import pandas as pd
 
 from beliefnet._arguments import Seed, check_choice, check_integer, generator
 from beliefnet._arrays import Floats, check_size
-from beliefnet._labels import Label, Labels, canonical
+from beliefnet._labels import Label, Labels, canonical, listing
 from beliefnet._parallel import progress_bar
 from beliefnet.errors import ArgumentError, DataError, warns_once
 from beliefnet.graph.slices import Slices, name_of
@@ -86,6 +86,11 @@ def hmm(
     panel = Panel(data, sequence)
     dataset = panel.without_sequence(continuous)
     check_not_empty(*dataset.frame.shape)
+    if dataset.nonlinear:
+        raise ArgumentError(
+            f"a hidden Markov model cannot have the nonlinear {listing(dataset.nonlinear)}",
+            remedy="make it only continuous, or use temporal.learn",
+        )
     if STATE in dataset.columns or sequence == STATE:
         raise DataError(
             f"the hidden chain is named {STATE!r}, and so is a column; rename or drop that"
