@@ -27,6 +27,10 @@ _REMEDIES = {
     "likelihood_weighting or gibbs": "query or draw with --gibbs",
     "use learn or bootstrap, which take blanks": "use --bootstrap, which takes blanks",
     "use gibbs, which takes": "use query with --gibbs, which takes",
+    "pass the bare graph nx.DiGraph(net.edges)": "convert the model to .bif",
+    "use query, gibbs or log_likelihood on it, rebuild it with from_factors, or learn a DiGraph": (
+        "use query, predict or partition on it, or learn a network"
+    ),
     "fit(g, data)": "beliefnet fit",
     "by cross_validate or log_likelihood": "by beliefnet validate",
     "the functions of beliefnet.temporal": "beliefnet temporal",
