@@ -93,5 +93,5 @@ def test_bad_options(options):
 def test_what_it_cannot_give():
     with pytest.raises(bn.ArgumentError, match="each node alone"):
         bn.belief_propagation(misconception()).query(["A", "B"])
-    with pytest.raises(bn.InvalidNetworkError, match="use marginals or gibbs"):
+    with pytest.raises(bn.InvalidNetworkError, match="use gibbs"):
         bn.belief_propagation(bn.from_cpts([bn.LinearGaussian("x", 0, 1)]))

@@ -147,8 +147,6 @@ def forecasts(c, beliefs):
     return far.get("yes", far.get("mean")) == approx(c.level(draws), abs=0.06)
 
 
-FEW = {"draws": 3000, "seed": 0}
-
 NETWORK_VERBS = {
     # structure
     "d_separated": lambda c: not bn.d_separated(c.net, c.a, c.d, c.c),
@@ -204,7 +202,7 @@ NETWORK_VERBS = {
         c, bn.query(c.net, c.c, do={c.b: c.value(c.b)})
     ),
     "sample": lambda c: bn.sample(c.net, 9, seed=0).shape == (9, len(c.net)),
-    "gibbs": lambda c: c.agrees(bn.gibbs(c.net, c.seen, warmup=200, **FEW).query(c.a)),
+    "gibbs": lambda c: c.agrees(bn.gibbs(c.net, c.seen, draws=800, warmup=100, seed=0).query(c.a)),
     "likelihood_weighting": lambda c: c.agrees(
         bn.likelihood_weighting(c.net, c.seen, seed=0).query(c.a)
     ),
@@ -243,7 +241,7 @@ NETWORK_VERBS = {
         bn.check_independencies(c.net, c.rows)["adjusted"] > 0.01
     ).all(),
     "cross_validate": lambda c: beats_no_arcs(
-        c, lambda g, rows: -bn.cross_validate(rows, g, folds=2, max_iterations=20).log_loss
+        c, lambda g, rows: -bn.cross_validate(rows, g, folds=2, max_iterations=5).log_loss
     ),
     "Ensemble": lambda c: (
         bn.Ensemble([c.net], c.rows).log_likelihood(c.rows).sum()

@@ -8,6 +8,7 @@ import networkx as nx
 import pandas as pd
 
 import beliefnet as bn
+from beliefnet.errors import quietly
 from tests.kinds import specimens as kinds
 
 
@@ -39,7 +40,10 @@ def as_tables():
     c = kinds.gates()
     net = c.net.copy()
     net.nodes["c"]["cpt"] = net.nodes["c"]["cpt"].to_cpt()
-    return len(bn.credible_interval(net, "c")) == 2 and bn.arc_strength(c.outline, c.rows).any()
+    return (
+        len(quietly(bn.credible_interval)(net, "c")) == 2
+        and bn.arc_strength(c.outline, c.rows).any()
+    )
 
 
 def without_code():

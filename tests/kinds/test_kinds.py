@@ -80,9 +80,11 @@ def test_each_remedy_is_explained_and_works(letter):
     assert f"\n| {letter} | " in PAGE.read_text(encoding="utf-8")
     assert remedy.follow() if remedy.follow else remedy.instead
     networks, data, commands = map(documented, TABLES)
+    assert set(remedy.instead) <= {*networks, *data}
     for rows, others in ((networks, networks), (commands, networks), (data, data)):
         columns = {column for row in rows.values() for column in row if row[column] == letter}
-        cells = {(verb, own): others[verb][own] for verb in remedy.instead for own in columns}
+        verbs = [verb for verb in remedy.instead if verb in others]
+        cells = {(verb, own): others[verb][own] for verb in verbs for own in columns}
         assert cells == dict.fromkeys(cells, WORKS)
 
 
