@@ -28,7 +28,7 @@ from beliefnet.tables.dataset import MAX_STAND_INS, Dataset
 
 def as_frame(X: Any) -> pd.DataFrame:
     """A DataFrame as it is, and anything else with its columns numbered from 0."""
-    if isinstance(X, pd.DataFrame | str | PathLike | dict) or is_distributed(X):
+    if isinstance(X, pd.DataFrame | str | PathLike) or type(X) is dict or is_distributed(X):
         frame = cast(pd.DataFrame, X)
         if not columns_of(frame):  # which refuses the others, with their remedies
             raise DataError("X has no columns")
