@@ -19,6 +19,9 @@ from beliefnet.errors import ArgumentError, BeliefNetError, DataError
 # `Any`, because a dict keyed by strings is no `Mapping[Hashable, ...]` to a type checker.
 Label: TypeAlias = Any
 Labels: TypeAlias = tuple[Label, ...]
+_NUMPY_SCALARS = (np.number, np.bool_, np.str_)
+
+SERIES_REMEDY = "for a dynamic network and a series, use the functions of beliefnet.temporal"
 
 
 class NamedBin(str):
@@ -86,7 +89,7 @@ def as_nodes(nodes: Any) -> list[Label]:
 
 def plain(label: Label) -> Label:
     """A NumPy scalar as the Python value that it stands for."""
-    return label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
+    return label.item() if isinstance(label, _NUMPY_SCALARS) else label
 
 
 def canonical(labels: Iterable[Label]) -> list[Label]:
@@ -212,6 +215,15 @@ def _hint(label: Label, known: Collection[Label]) -> str:
     parts = label if isinstance(label, tuple) else ()
     if parts and all(is_hashable(part) and part in known for part in parts):
         return " (a tuple is one name; give several as a list)"
+    if (
+        len(parts) == 2
+        and isinstance(parts[1], int)
+        and is_hashable(parts[0])
+        and parts[0] in known
+    ):
+        return f" ({SERIES_REMEDY})"
+    if is_hashable(label) and (label, 0) in set(known):
+        return f" (in a dynamic network, give a name with its slice, as in {(label, 0)!r})"
     by_text = {str(other): other for other in known}
     close = get_close_matches(str(label), by_text, n=1)
     return f" (did you mean {by_text[close[0]]!r}?)" if close else ""

@@ -40,6 +40,7 @@ def discrete_learning() -> None:
     bn.score(nx.DiGraph([("a", "b")]), rows)
     many = _labels(20_000)  # a large table is counted in other ways than a small one
     bn.learn(many)
+    bn.order_search(many, rounds=1)
     bn.learn(many, weights=np.linspace(1, 2, len(many)), search="hill_climb")
     for method in ("exact", "mcmc"):
         bn.structure_posterior(rows, method=method, draws=10, tolerance=0.5)
