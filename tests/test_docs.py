@@ -82,6 +82,12 @@ def test_the_links_resolve(page):
     assert list(broken_links(page)) == []
 
 
+def test_the_index_reaches_every_page():
+    index = ROOT / "docs" / "README.md"
+    linked = {urlsplit(match[1]).path for match in LINK.finditer(prose(index))}
+    assert {page.name for page in index.parent.glob("*.md")} - linked == {index.name}
+
+
 def test_a_wrong_output_and_a_dead_link_are_noticed(tmp_path):
     page = tmp_path / "page.md"
     page.write_text(

@@ -31,6 +31,7 @@ from beliefnet.diagrams.panels import Panels
 from beliefnet.diagrams.style import Attributes, Mark
 from beliefnet.diagrams.widths import width_marks
 from beliefnet.errors import ArgumentError, InvalidNetworkError
+from beliefnet.graph.dag import way_to_a_graph
 from beliefnet.graph.equivalence import dag_extension
 from beliefnet.graph.moral import markov_blanket, moral_graph
 from beliefnet.network.markov import is_markov
@@ -107,7 +108,10 @@ def draw(
     <Diagram of 8 nodes and 8 edges>
     """
     if not isinstance(g, nx.Graph) or g.is_multigraph():
-        raise InvalidNetworkError(f"expected a networkx.DiGraph or Graph; got {type(g).__name__}")
+        raise InvalidNetworkError(
+            f"expected a networkx.DiGraph or Graph; got {type(g).__name__}",
+            remedy=way_to_a_graph(g),
+        )
     check_choice("show", show, (None, "cpts", "marginals", "slopes", "factors"))
     if show == "factors" and not is_markov(g):
         raise ArgumentError('only a Markov network has factors; use show="cpts", or to_markov')

@@ -132,8 +132,9 @@ def prepare(
     replaced = with_labels(replaced, labels)
     replaced |= fractions_as_states({name: columns[name] for name in numeric if name not in plan})
     binned = canonical(plan)
-    if binned or left_out:
-        warn(_describe(binned, left_out))
+    unasked = [name for name in binned if name not in own]
+    if unasked or left_out:
+        warn(_describe(unasked, left_out))
         frame = frame.loc[:, [name not in left_out for name in columns]]
     frame = with_columns(frame, replaced) if replaced else frame
     if frame is not dataset.frame:
