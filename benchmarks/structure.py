@@ -150,7 +150,7 @@ def on_alarm(has_bnlearn, has_pgmpy):
 
 
 def compile_kernels():
-    _, data = disguised_sample("alarm", 200)
+    _, data = disguised_sample("alarm", 1_000)
     bn.learn(data)
     bn.pc(data)
     bn.exact_search(data.iloc[:, :4])

@@ -132,9 +132,8 @@ def prepare(
     replaced = with_labels(replaced, labels)
     replaced |= fractions_as_states({name: columns[name] for name in numeric if name not in plan})
     binned = canonical(plan)
-    unasked = [name for name in binned if name not in own]
-    if unasked or left_out:
-        warn(_describe(unasked, left_out))
+    if binned or left_out:
+        warn(_describe(binned, left_out, are_chosen=plan.keys() <= own.keys()))
         frame = frame.loc[:, [name not in left_out for name in columns]]
     frame = with_columns(frame, replaced) if replaced else frame
     if frame is not dataset.frame:
@@ -226,11 +225,12 @@ def _is_identifier(name: Label, column: Column) -> bool:
     )
 
 
-def _describe(binned: list[Label], left_out: Mapping[Label, str]) -> str:
+def _describe(binned: list[Label], left_out: Mapping[Label, str], are_chosen: bool = False) -> str:
     parts = []
     if left_out:
         reasons = ", ".join(f"{name!r} ({reason})" for name, reason in left_out.items())
         parts.append(f"left out {reasons}; name a column in `keep` to use it anyway")
     if binned:
-        parts.append(f"binned {listing(binned)} into intervals; set `bins` to choose them")
+        remedy = ", as `bins` asks" if are_chosen else "; set `bins` to choose them"
+        parts.append(f"binned {listing(binned)} into intervals{remedy}")
     return ". Also, ".join(parts)

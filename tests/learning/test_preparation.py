@@ -132,3 +132,11 @@ def test_titanic_needs_no_option(target):
         right += (predicted == held_out["Survived"]).sum()
     assert right / len(passengers) >= 0.77
     assert bn.query(net, "Survived", {"Age": 29.5, "Sex": "female"})[1] > 0.5
+
+
+def test_the_warning_does_not_ask_for_bins_that_were_given():
+    rows = bn.datasets.load_watermelon("3.0")[["density", "sugar"]]
+    with pytest.warns(bn.DataWarning, match="set `bins` to choose"):
+        prepare(rows, bins={"sugar": [0.2]})
+    with pytest.warns(bn.DataWarning, match="as `bins` asks$"):
+        prepare(rows, bins={"sugar": [0.2], "density": 2})
