@@ -25,6 +25,7 @@ TOPICS = (
     "page",
     "scale",
     "startup",
+    "waiting",
 )
 
 

@@ -10,15 +10,16 @@ import pandas as pd
 from beliefnet._arguments import check_choice
 from beliefnet._arrays import Floats, integers
 from beliefnet._labels import Label, canonical, canonical_key, label_index, listing
+from beliefnet._parallel import counted
+from beliefnet._progress import long_call
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.sources import check_observational, statistics_or_rows
 from beliefnet.data.statistics import Request, Statistics
 from beliefnet.errors import ArgumentError, warns_once
 from beliefnet.graph.dag import check_dag
-from beliefnet.graph.roles import marked
 from beliefnet.learning.observed_score import observed_fit_and_charge
 from beliefnet.learning.scoring import read_for
-from beliefnet.network.validation import check_no_continuous_causes, numeric_states
+from beliefnet.network.validation import check_no_continuous_causes, numeric_states, unmeasured
 from beliefnet.scores.cache import FamilyScores
 from beliefnet.scores.family import Scorer
 from beliefnet.scores.independence import DOFS, TESTS, p_values, tests_of
@@ -27,8 +28,14 @@ from beliefnet.tables.columns import LINEAR, Table, is_measured
 
 
 @warns_once
+@long_call
 def arc_strength(
-    g: nx.DiGraph, data: Table, *, criterion: str | Scorer = "bic", dof: str = "nominal"
+    g: nx.DiGraph,
+    data: Table,
+    *,
+    criterion: str | Scorer = "bic",
+    dof: str = "nominal",
+    progress: bool = True,
 ) -> "pd.Series[float]":
     """How much the data support each arc, with the rest of the graph held as it is.
 
@@ -87,12 +94,18 @@ def _scores_lost(
     without = [
         [own - {u} if v == child else own for child, own in enumerate(parents)] for u, v in arcs
     ]
-    return np.asarray(score(parents) - np.array(list(map(score, without))))
+    return np.asarray(score(parents) - np.array(list(map(score, counted(without)))))
 
 
 @warns_once
+@long_call
 def check_independencies(
-    g: nx.DiGraph, data: Table, *, test: str | None = None, dof: str = "expected"
+    g: nx.DiGraph,
+    data: Table,
+    *,
+    test: str | None = None,
+    dof: str = "expected",
+    progress: bool = True,
 ) -> pd.DataFrame:
     """Test what the graph claims of each pair that it does not join, most doubtful claim first.
 
@@ -115,7 +128,7 @@ def check_independencies(
     check_dag(g)
     check_choice("test", test, (*TESTS, None))
     check_choice("dof", dof, DOFS)
-    hidden = set(marked(g, "latents")).difference(getattr(data, "columns", ()))
+    hidden = set(unmeasured(g, data))
     if hidden:
         check_observational(data, "a check with hidden nodes")
     source = statistics_or_rows(data, canonical(set(g) - hidden), bins=numeric_states(g))

@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 
 from beliefnet._arrays import BLANK, Codes, Floats
 from beliefnet._labels import Label, check_known, label_index
+from beliefnet._parallel import counted
 from beliefnet.classifiers.base import TreeClassifier
 from beliefnet.classifiers.model import (
     CLASS,
@@ -51,10 +52,11 @@ class SPODE(TreeClassifier):
         binning: str = "auto",
         max_numeric_states: int = MAX_NUMERIC_STATES,
         max_size: int = MAX_TABLE_SIZE,
+        progress: bool = True,
     ) -> None:
         self.alpha, self.super_parent = alpha, super_parent
         self.bins, self.binning, self.max_numeric_states = bins, binning, max_numeric_states
-        self.max_size = max_size
+        self.max_size, self.progress = max_size, progress
 
     def _fit_table(self, table: CodedTable) -> None:
         if not attributes(table):
@@ -85,7 +87,7 @@ def _leave_one_out(table: CodedTable, alpha: float) -> pd.DataFrame:
     rows, classes = np.arange(table.n_rows), table.codes[CLASS]
     naive = _held_out_scores(count_model(table, [], alpha), table.codes)
     figures = []
-    for parent in attributes(table):
+    for parent in counted(attributes(table)):
         scores = _held_out_scores(super_parent_model(table, parent, alpha), table.codes)
         scores = np.where((table.codes[parent] == BLANK)[:, None], naive, scores)
         right = scores.round(10).argmax(axis=1) == classes

@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 
 from beliefnet._labels import canonical, listing
+from beliefnet._progress import long_call
 from beliefnet.data.counting.memory import RowCounter
 from beliefnet.data.encoding import CodedTable
 from beliefnet.data.sources import statistics_or_rows
@@ -15,7 +16,7 @@ from beliefnet.graph.dag import check_dag
 from beliefnet.graph.equivalence import Pattern
 from beliefnet.learning.gate_scores import AS_TABLES, gate_terms
 from beliefnet.learning.observed_score import observed_fit_and_charge
-from beliefnet.network.validation import check_no_continuous_causes, numeric_states
+from beliefnet.network.validation import check_measured, check_no_continuous_causes, numeric_states
 from beliefnet.parameters.informed import gates_of, without_arcs_into
 from beliefnet.scores.cache import FamilyScores
 from beliefnet.scores.continuous import n_parameters
@@ -40,7 +41,10 @@ class DescriptionLength:
 
 
 @warns_once
-def score(g: nx.DiGraph, data: Table, scorer: str | Scorer = "bic") -> float:
+@long_call
+def score(
+    g: nx.DiGraph, data: Table, scorer: str | Scorer = "bic", *, progress: bool = True
+) -> float:
     """How well the structure `g` suits `data`, as a natural log. Higher is better.
 
     `scorer` is "loglik", "aic", "bic", "mdl", "k2", "bdeu", "bds", a registered name, or a function
@@ -69,8 +73,9 @@ def score(g: nx.DiGraph, data: Table, scorer: str | Scorer = "bic") -> float:
 
 
 @warns_once
+@long_call
 def description_length(
-    g: nx.DiGraph, data: Table, scorer: str | Scorer = "mdl"
+    g: nx.DiGraph, data: Table, scorer: str | Scorer = "mdl", *, progress: bool = True
 ) -> DescriptionLength:
     """The score negated, and split into the cost of the model and the cost of the data.
 
@@ -125,6 +130,7 @@ def read_for(g: nx.DiGraph, data: Table) -> tuple[Statistics | CodedTable, list[
         raise ArgumentError(
             f"this cannot weigh the arcs of gates ({listing(gates, 6)}); {AS_TABLES}"
         )
+    check_measured(g, data, "compare such networks by cross_validate or log_likelihood")
     nodes = canonical(g)
     source = statistics_or_rows(data, nodes, bins=numeric_states(g))
     continuous = [i for i, states in enumerate(source.states) if is_measured(states)]

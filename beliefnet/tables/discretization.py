@@ -10,6 +10,8 @@ import pandas as pd
 from beliefnet._arguments import check_choice, check_integer
 from beliefnet._arrays import BLANK, Floats, Positions
 from beliefnet._labels import Label, as_nodes, check_known, plain
+from beliefnet._parallel import checkpoint
+from beliefnet._progress import long_call
 from beliefnet.errors import ArgumentError
 from beliefnet.tables.bin_labels import BinLabels, with_labels
 from beliefnet.tables.columns import (
@@ -33,6 +35,7 @@ DEFAULT_BINS = 3
 METHODS = ("quantile", "width", "mdl", "hartemink")
 
 
+@long_call
 def discretize(
     data: Table,
     *,
@@ -42,6 +45,7 @@ def discretize(
     target: Label = None,
     initial_bins: int | None = None,
     labels: BinLabels = None,
+    progress: bool = True,
 ) -> Table:
     """Replace numbers by the intervals that they lie in. Blank cells stay blank.
 
@@ -94,6 +98,7 @@ def discretize(
     classes = factorize(target, by_name[target])[0][counted] if method == "mdl" else None
     binned = {}
     for name, wanted in plan.items():
+        checkpoint()
         numbers = numbers_of(name, by_name[name])
         binned[name] = to_intervals(numbers, find_cuts(numbers[counted], wanted, method, classes))
     frame = with_columns(dataset.frame, with_labels(binned, labels))

@@ -7,6 +7,7 @@ import networkx as nx
 
 from beliefnet._arguments import check_integer
 from beliefnet._labels import Label
+from beliefnet._progress import long_call
 from beliefnet.diagrams.diagram import Diagram
 from beliefnet.diagrams.options import Look
 from beliefnet.diagrams.page.address import address_of
@@ -24,6 +25,7 @@ from beliefnet.inference.unseen import MATERIAL_SHARE
 MAX_PAGE_SIZE = 5_000_000
 
 
+@long_call
 def explore(
     net: nx.DiGraph,
     *,
@@ -36,6 +38,7 @@ def explore(
     tiers: Iterable[Any] | None = None,
     groups: Mapping[Label, Any] | None = None,
     max_size: int = MAX_PAGE_SIZE,
+    progress: bool = True,
 ) -> Page:
     """A page on which to click on states and watch the bars move. It is one file, for use offline.
 

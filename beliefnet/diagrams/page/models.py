@@ -36,8 +36,8 @@ def explorable(net: nx.DiGraph) -> dict[Label, Conditional]:
     if not conditionals:
         raise _refusal("a network with no nodes", "add some")
     if (slices := slices_to_draw(net, None, {})) and slices.order and not slices.is_unrolled:
-        steps = slices.order + 2
-        raise _refusal("a dynamic network", f"explore temporal.unroll of it, {steps} steps or more")
+        remedy = f"unroll it over {slices.order + 2} steps or more, with beliefnet.temporal.unroll"
+        raise _refusal("a dynamic network", remedy)
     _check_kinds(conditionals)
     n_parts = len(net) + net.size() + sum(len(own.states or ()) for own in conditionals.values())
     if n_parts > MOST_PARTS:
