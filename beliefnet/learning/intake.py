@@ -9,7 +9,7 @@ from beliefnet.data.sources import check_none_empty, coded_table
 from beliefnet.data.sparsity import warn_of_states
 from beliefnet.errors import ConstraintError
 from beliefnet.learning.preparation import Prepared, prepare
-from beliefnet.search.constraints import Constraints
+from beliefnet.search.constraints import Constraints, warn_of_barred_pairs
 from beliefnet.search.specs import ChosenSearch
 from beliefnet.tables.columns import check_not_empty, columns_of
 from beliefnet.tables.dataset import Dataset
@@ -27,4 +27,5 @@ def learnable(
     table = coded_table(prepared.data)
     check_none_empty(table, "drop it")
     warn_of_states(table.columns, table.states, state_totals(table), kept)
+    warn_of_barred_pairs(search.constraints, table.columns, table.numbers)
     return prepared, table

@@ -22,7 +22,7 @@ from beliefnet.parameters.estimation import fit_statistics
 from beliefnet.parameters.options import FitOptions
 from beliefnet.parameters.priors import Prior
 from beliefnet.scores.family import Scorer
-from beliefnet.search.constraints import Constraints
+from beliefnet.search.constraints import Constraints, warn_of_barred_pairs
 from beliefnet.search.specs import ChosenSearch, Search
 from beliefnet.tables.bin_labels import BinLabels
 from beliefnet.tables.columns import (
@@ -101,6 +101,7 @@ def learn(
             raise ArgumentError("a Dask DataFrame cannot be binned here; bin it first with pd.cut")
         statistics = distributed_statistics(data, None, None)
         warn_of_columns(statistics, as_nodes(keep))
+        warn_of_barred_pairs(constraints, statistics.columns, statistics.continuous)
         _warn_of_many_states(data.frame, statistics, max_numeric_states, [*as_nodes(keep), target])
         return _in_order(_from_statistics(statistics, data, chosen, fitting, n_jobs), data)
 

@@ -10,7 +10,7 @@ import numpy as np
 from beliefnet._arguments import check_integer
 from beliefnet._arrays import Booleans, Integers
 from beliefnet._labels import Label, Labels, as_nodes, canonical, check_known, listing
-from beliefnet.errors import ArgumentError, ConstraintError
+from beliefnet.errors import ArgumentError, ConstraintError, warn
 from beliefnet.graph.dag import describe_cycle
 
 Arc = tuple[Label, Label]
@@ -93,6 +93,25 @@ def check_honoured(constraints: Constraints, g: nx.DiGraph) -> None:
         raise ConstraintError(f"the search broke the constraints: its graph {breaches[0]}")
 
 
+def warn_of_barred_pairs(
+    constraints: Constraints | None, columns: Labels, continuous: Iterable[int]
+) -> None:
+    """Say where the constraints leave only an arc from a continuous column to a discrete one."""
+    if constraints is None or not (continuous := list(continuous)):
+        return
+    possible = Rules.of(constraints, columns, continuous).optional
+    barred = Rules.of(constraints, columns).optional & ~(possible | possible.T)
+    if causes := np.flatnonzero(barred.any(axis=0)).tolist():
+        effects = [columns[i] for i in np.flatnonzero(barred[:, causes[0]])]
+        others = listing([columns[i] for i in causes[1:]])
+        warn(
+            f"no arc can join {columns[causes[0]]!r} to {listing(effects)}, however strong the "
+            "dependence, since a continuous column cannot be the parent of a discrete one and the "
+            f"constraints rule out the reverse{f' (likewise for {others})' if causes[1:] else ''}; "
+            "bin such a cause, or forbid its arcs if none is expected"
+        )
+
+
 @dataclass(frozen=True)
 class Rules:
     """Constraints by column position."""
@@ -114,7 +133,10 @@ class Rules:
         if constraints is None:
             return cls(optional, required, n)
         if not isinstance(constraints, Constraints):
-            raise ArgumentError(f"constraints must be a Constraints object; got {constraints!r}")
+            raise ArgumentError(
+                "constraints must be a Constraints object, such as Constraints(tiers=[...]); "
+                f"got {constraints!r}"
+            )
         position = {column: i for i, column in enumerate(columns)}
         check_known(constraints.nodes, position, "column", ConstraintError)
 

@@ -144,3 +144,16 @@ def test_curves_tell_cause_from_effect():
 def test_the_true_class_of_bnlearns_tables(table, model, search):
     net = bn.learn(published_table(table), continuous=True, search=search)
     assert same_class(nx.DiGraph(net), graph_of(model))
+
+
+@pytest.mark.parametrize("verb", [bn.learn, bn.bootstrap, bn.structure_posterior])
+def test_tiers_that_leave_a_measurement_no_arc_to_a_later_state_are_reported(verb):
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=200)
+    rows = bn.Dataset(
+        pd.DataFrame({"age": age, "died": age > rng.normal(size=200)}), continuous=True
+    )
+    with pytest.warns(bn.DataWarning, match="no arc can join 'age' to 'died', however strong"):
+        verb(rows, constraints=bn.Constraints(tiers=["age", "died"]))
+    verb(rows, constraints=bn.Constraints(tiers=["age", "died"], forbidden=[("age", "died")]))
+    verb(rows, constraints=bn.Constraints(tiers=[["age", "died"]]))

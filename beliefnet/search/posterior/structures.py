@@ -19,7 +19,7 @@ from beliefnet.scores.family import Scorer
 from beliefnet.scores.registry import resolve_scorer
 from beliefnet.scores.scorers import MDL
 from beliefnet.search.confidence import ArcConfidence, outline_of, ranked_tallies
-from beliefnet.search.constraints import Arc, Constraints
+from beliefnet.search.constraints import Arc, Constraints, warn_of_barred_pairs
 from beliefnet.search.posterior.every_family import scoring_work
 from beliefnet.search.posterior.exact import exact_posterior
 from beliefnet.search.posterior.sampling import Effort, SampledPosterior, sampled_posterior
@@ -75,6 +75,7 @@ def structure_posterior(
     data = Dataset(data, continuous=continuous, nonlinear=nonlinear, weights=weights)
     statistics = statistics_of(data, n_jobs=n_jobs)
     problem = Problem.of(statistics, scorer or _evidence_for(statistics), constraints, n_jobs)
+    warn_of_barred_pairs(constraints, statistics.columns, statistics.continuous)
     n, nodes = problem.n_columns, tuple(map(plain, data.columns))
     check_size("the draws would have", n * draws, max(max_size, _MOST_ENTRIES), "ask for fewer")
     notes: tuple[str, ...] = ()
