@@ -184,3 +184,16 @@ def test_groups_that_no_box_could_hold_get_colours():
 def test_refusals(g, options, message):
     with pytest.raises(bn.BeliefNetError, match=message):
         bn.draw(g, **options)
+
+
+@pytest.mark.parametrize("name", ["a", "smoke", "cholesterol", "systolic pressure"])
+@pytest.mark.parametrize("nodesep", [0.1, 0.3, 0.45])
+def test_nodes_that_nearly_touch_still_have_arcs_routed_round_them(name, nodesep):
+    names = [f"{name}{i}" for i in range(3)]
+    first = bn.draw(nx.empty_graph(names, nx.DiGraph), graph_attr={"nodesep": nodesep})
+    left, middle, right = sorted(names, key=first.positions().get)
+    ellipses = [bn.LinearGaussian(node, 0, 1) for node in (left, middle)]
+    net = bn.from_cpts([*ellipses, bn.LinearGaussian(right, 0, 1, {left: 1})])
+    drawing = bn.draw(net, positions=first).positions().drawing
+    (_, level), (_, height) = drawing.nodes[middle]
+    assert max(abs(y - level) for _, y in drawing.arcs[left, right].points) > height / 2

@@ -88,7 +88,8 @@ class PlacedCanvas(FixedCanvas):
             )
         outlines = room.completed(drawn, placed, sizes)
         growth, boxes = self._boxes(outlines, kept)
-        self._graph |= {"layout": "nop2", "esep": '"+4"'}  # it routes the arcs that have no place
+        self._graph["layout"] = "nop2"  # it routes the arcs that have no place
+        self._graph["esep"] = f'"+{room.clearance(outlines.values())}"'
         self._graph["splines"] = "true" if len(nodes) <= MOST_OBSTACLES else "line"
         for node, own in outlines.items():
             self._nodes[node]["pos"] = as_dot(growth * own.centre)

@@ -15,6 +15,8 @@ from beliefnet.diagrams.layout.routes import Outline
 
 SPACING = 70  # between a typical node and its nearest, before any overlap widens it
 _GAP, _ARROW = 22, 12  # that is made between nodes; that two which are joined cannot do without
+_CLEARANCES = (4, 2, 1)
+_OCTAGON = 1.083  # Graphviz routes round an octagon, whose corners reach this far past an ellipse
 _TOO_NEAR = 0.1  # of the typical distance
 _RINGS = np.outer([0.7, 1, 1.4, 2], np.exp(2j * np.pi * (np.arange(16) / 16 - 0.25))).ravel()
 
@@ -36,9 +38,15 @@ def distinct(places: Mapping[Label, complex], *, rescale: bool) -> dict[Label, c
 def fits(outlines: Mapping[Label, Outline], arcs: Iterable[tuple[Label, Label]]) -> bool:
     """Whether no nodes overlap, and those that are joined have room for an arrow."""
     joined = ([outlines[u], outlines[v]] for u, v in arcs if u in outlines and v in outlines)
-    return not len(_needs([*outlines.values()], 0)) and not any(
+    return not len(_needs(_obstacles(outlines.values()), 0)) and not any(
         len(_needs(pair, _ARROW)) for pair in joined if pair[0] != pair[1]
     )
+
+
+def clearance(outlines: Iterable[Outline]) -> float:
+    """How far Graphviz may keep arcs from nodes. If two such margins touch, it routes no arc."""
+    every = _obstacles(outlines)
+    return next((own for own in _CLEARANCES if not len(_needs(every, 2 * own + 1))), 0)
 
 
 def stretch(outlines: Iterable[Outline], *, evenly: bool) -> tuple[float, float]:
@@ -81,6 +89,15 @@ def completed(
         best = np.where(gaps >= _GAP, clear.round(3), -1).argmax()
         outlines[node] = own._replace(centre=complex(tried[best]))
     return outlines
+
+
+def _obstacles(outlines: Iterable[Outline]) -> list[Outline]:
+    return [
+        own._replace(width=_OCTAGON * own.width, height=_OCTAGON * own.height)
+        if own.is_round
+        else own
+        for own in outlines
+    ]
 
 
 def _needs(outlines: list[Outline], gap: float) -> Floats:
