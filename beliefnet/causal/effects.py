@@ -130,10 +130,14 @@ def _over_class(request: "_Request", question: Question, *others: Question) -> E
     if others:
         warn(
             f"the data cannot direct the arcs that decide {question}: over equivalent graphs it "
-            f"ranges from {span(result.range)}, and the value given is for one of them"
+            f"ranges from {span(result.range)}, and the value given is for one of them; if you know "
+            "what came first, pass it as constraints, even if the search had them"
         )
     elif result.method == "no_causal_path" and is_learned(question.g):
-        warn(f"{question} is 0 because the search found no causal path; it may miss a weak one")
+        warn(
+            f"{question} is 0 because the search found no causal path; it may miss a weak one, so "
+            "name a `method`, such as doubly_robust or regression, to estimate it"
+        )
     return result
 
 

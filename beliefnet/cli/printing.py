@@ -13,8 +13,8 @@ from beliefnet.diagrams.numerals import rounded
 
 # Messages spell an option as Python does, and here it becomes the command's flag.
 _OPTION = re.compile(
-    r"`(as_text|bins|binning|decimal|encoding|header|hidden|initial_bins|keep|labels|missing"
-    r"|row_names|separator|sheet)`"
+    r"`(as_text|bins|binning|decimal|encoding|header|hidden|initial_bins|keep|labels|method"
+    r"|missing|row_names|separator|sheet)`"
     r"|(?<![\w'\"])(max_(?:bytes|iterations|parents|size|tree_size)|block_budget|time_limit)(?![\w'\"])"
     r"|\b(on_unknown|on_impossible|encoding|search|binning)=['\"]([\w-]+)['\"]"
     r"|\b(numbered)=True"
@@ -22,6 +22,7 @@ _OPTION = re.compile(
 # These remedies name what only Python has.
 _REMEDIES = {
     "boxes=False": "--no-boxes",
+    "pass it as constraints": "give it with --tier",
     "memory=False": "--no-memory",
     "and use the network of the strategy that it gives": "whose -o saves a network to use",
     "and draw that strategy": "which takes --order and --draw",

@@ -59,6 +59,8 @@ def test_sparse_cells_call_for_a_smaller_set_or_a_model(stones, rng):
 def test_no_causal_path_is_no_effect(stones):
     found = effect(graph("Z>X Z>Y"), stones, "X", "Y")
     assert (found.value, found.interval, found.method) == (0, (0, 0), "no_causal_path")
+    assert "the graph's claim" in repr(found)
+    assert "interval" not in repr(found)
     assert effect(graph("Z>X Z>Y"), stones, "X", "Y", method="stratification").value < -0.05
 
 
@@ -345,3 +347,15 @@ def test_nothing_depends_on_the_hash_seed():
     first, second = (run.communicate()[0] for run in runs)
     assert [run.returncode for run in runs] == [0, 0]
     assert first == second
+
+
+def test_doubts_about_a_learned_graph_name_remedies_that_work():
+    rows = bn.sample(bn.datasets.load_asia(), 2000, seed=0)[["smoke", "bronc", "asia"]]
+    known = bn.Constraints(tiers=["smoke", "bronc"])
+    net = bn.learn(rows, constraints=known)
+    with pytest.warns(bn.DataWarning, match="pass it as constraints"):
+        bn.causal.effect(net, rows, "smoke", "bronc")
+    assert not bn.causal.effect(net, rows, "smoke", "bronc", constraints=known).alternatives
+    with pytest.warns(bn.DataWarning, match="name a `method`"):
+        bn.causal.effect(net, rows, "asia", "bronc")
+    assert bn.causal.effect(net, rows, "asia", "bronc", method="regression").standard_error > 0

@@ -51,12 +51,15 @@ class Effect:
         return (-math.inf, math.inf) if None in self.alternatives else (min(values), max(values))
 
     def __repr__(self) -> str:
-        lines = [
-            f"Effect of {self._cause()} on {self._measure()}",
-            f"  estimate: {self.value:z.4g} (standard error {self.standard_error:.3g})",
-            f"  {self.level * 100:g}% interval: {span(self.interval)}",
-            f"  method: {self.method}",
-        ]
+        lines = [f"Effect of {self._cause()} on {self._measure()}"]
+        if self.method == "no_causal_path":
+            lines.append("  estimate: 0 (the graph's claim, not measured in the rows)")
+        else:
+            lines += [
+                f"  estimate: {self.value:z.4g} (standard error {self.standard_error:.3g})",
+                f"  {self.level * 100:g}% interval: {span(self.interval)}",
+            ]
+        lines.append(f"  method: {self.method}")
         roles = {
             "adjusted for": self.adjusted_for,
             "mediators": self.mediators,
