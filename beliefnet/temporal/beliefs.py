@@ -99,6 +99,8 @@ class Beliefs(Mapping[Label, pd.DataFrame]):
                 _plot_states(axes, x, frame)
             axes.set_ylabel(str(name), parse_math=False)
             axes.margins(x=0.01)
+        if x.dtype.kind == "M":
+            _shorten_dates(figure.axes[-1].xaxis)
         figure.axes[-1].set_xlabel(str(x.name or "step"), parse_math=False)
         return figure
 
@@ -120,6 +122,13 @@ def _axis(index: pd.Index) -> pd.Index:
     if index.dtype.kind in "iufM" and index.is_monotonic_increasing and index.is_unique:
         return index
     return pd.RangeIndex(len(index), name="row")
+
+
+def _shorten_dates(axis: Any) -> None:
+    from matplotlib.dates import ConciseDateFormatter
+
+    locator = axis.get_major_locator()
+    axis.set_major_formatter(ConciseDateFormatter(locator, locator.tz))  # type: ignore[no-untyped-call]
 
 
 def _plot_numbers(axes: Any, x: pd.Index, frame: pd.DataFrame, seen: Any, reach: float) -> None:

@@ -1,5 +1,7 @@
 """Fitting and learning dynamic networks."""
 
+from itertools import pairwise
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -236,3 +238,22 @@ def test_learning_warns_of_unused_categories(has_blanks):
     days["sky"] = pd.Categorical(np.resize(list("aab"), 300), list("abcdefghijkl"))
     with pytest.warns(bn.DataWarning, match="categories of 'sky' never occur"):
         temporal.learn(days)
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize(("first", "second"), ["xy", "yx"])
+def test_a_bare_name_in_a_tier_is_of_the_last_slice(order, first, second):
+    x, noise = np.random.default_rng(0).normal(size=(2, 300))
+    series, known = pd.DataFrame({"x": x, "y": x + noise}), bn.Constraints(tiers=[first, second])
+    dbn = temporal.learn(series, order=order, continuous=True, constraints=known)
+    assert dbn.has_edge((first, order), (second, order))
+
+
+def test_the_dates_under_a_forecast_stand_apart():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    seen = pd.DataFrame({"umbrella": ["yes"] * 3}, pd.period_range("2007Q1", periods=3, freq="Q"))
+    figure = temporal.forecast(UMBRELLA, seen, 8).plot()
+    figure.draw_without_rendering()
+    boxes = [own.get_window_extent() for own in figure.axes[-1].get_xticklabels()]
+    pyplot.close(figure)
+    assert min(after.x0 - before.x1 for before, after in pairwise(boxes)) > 10

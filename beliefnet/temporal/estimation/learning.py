@@ -1,6 +1,7 @@
 """`learn`: the arcs within and between slices, by any search on rows beside their predecessors."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Any
@@ -74,8 +75,8 @@ def learn(
     column that differs only between sequences is a static node. An early slice has those of the
     last one's arcs that fit, unless 50 complete sequences or more score others better.
 
-    `constraints` name nodes, such as ("rain", 0), and bind the arcs into the last slice. The other
-    options are those of `beliefnet.learn`.
+    `constraints` name nodes, such as ("rain", 0), and bind the arcs into the last slice. In a tier,
+    a bare name is its node in that slice. The other options are those of `beliefnet.learn`.
 
     >>> import beliefnet as bn
     >>> days = bn.temporal.sample(bn.datasets.load_umbrella(), 2000, seed=0)
@@ -146,6 +147,12 @@ class _Searches:
 
     def dynamic_graph(self, order: int, constraints: Constraints | None) -> nx.DiGraph:
         steps, variables = self._steps, self._variables(order)
+        if isinstance(constraints, Constraints):
+            tiers = [
+                frozenset((own, order) if (own, order) in variables else own for own in tier)
+                for tier in constraints.tiers
+            ]
+            constraints = replace(constraints, tiers=tuple(tiers))
         g = self._arcs_into(order, variables, np.flatnonzero(steps.times >= order), constraints)
         repeating = list(g.edges)
         for early in range(order):
