@@ -207,7 +207,12 @@ def ends_of(state: Label) -> tuple[float, float]:
 def state_position(node: Label, states: Sequence[Label], value: Label) -> int:
     position = find_state(states, value)
     if position is None:
-        raise DataError(f"{node!r} has no state {_shown(value)}; its states are {listing(states)}")
+        message = f"{node!r} has no state {_shown(value)}; its states are {listing(states)}"
+        if isinstance(value, Real) and all(
+            isinstance(own, str) and own.endswith(("]", ")")) and own[0] in "([" for own in states
+        ):
+            message += ". They are text, not bins: give one as it is, or keep the model as JSON"
+        raise DataError(message)
     return position
 
 

@@ -1,6 +1,7 @@
 """Building a network, and the edits that have to change its graph and its tables together."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import networkx as nx
@@ -18,8 +19,10 @@ from beliefnet.network.markov import factors_of, is_markov, markov_network
 from beliefnet.network.validation import contents_of, cpts_of, has_cpts, validate
 
 
-def from_cpts(cpts: Iterable[Conditional]) -> nx.DiGraph:
+def from_cpts(cpts: Iterable[Conditional | nx.DiGraph]) -> nx.DiGraph:
     """The network that these tables describe, with an arc from each parent that they name.
+
+    A network in the list stands for all its tables, so nodes can be added to a learned one.
 
     >>> from beliefnet import CPT
     >>> rain = CPT("rain", ["no", "yes"], [0.8, 0.2])
@@ -30,7 +33,8 @@ def from_cpts(cpts: Iterable[Conditional]) -> nx.DiGraph:
     if not isinstance(cpts, Iterable):
         raise InvalidNetworkError(f"from_cpts takes a list of CPT objects; got {cpts!r}")
     net = nx.DiGraph()
-    for cpt in cpts:
+    parts = (contents_of(own).values() if isinstance(own, nx.DiGraph) else [own] for own in cpts)
+    for cpt in chain.from_iterable(parts):
         if not isinstance(cpt, Conditional):
             raise InvalidNetworkError(f"from_cpts takes CPT objects; got {cpt!r}")
         if cpt.node in net:

@@ -93,3 +93,9 @@ def test_a_number_is_in_no_interval_of_dates():
     years = pd.interval_range(pd.Timestamp("2020"), periods=2, freq="YS")
     with pytest.raises(bn.DataError, match="no state 2020"):
         bn.CPT("c", years, [0.5, 0.5]).probability(2020)
+
+
+def test_a_number_among_bins_that_became_text_is_told_why():
+    age = bn.CPT("age", ["(-inf, 36.5]", "(36.5, inf]"], [0.4, 0.6])
+    with pytest.raises(bn.DataError, match="text, not bins"):
+        age.probability(60)

@@ -104,3 +104,16 @@ def test_the_remedy_for_a_stale_table_suits_where_it_came_from():
         stale.add_edge("asia", "smoke")
         with pytest.raises(bn.InvalidNetworkError, match=remedy):
             bn.validate(stale)
+
+
+def test_a_network_stands_for_its_tables():
+    asia = bn.datasets.load_asia()
+    treat = bn.Decision("treat", ["yes", "no"])
+    worth = bn.Utility(
+        "worth", [[-5, -100], [-5, 0]], dict.fromkeys(["lung", "treat"], treat.states)
+    )
+    strategy = bn.decide(bn.from_cpts([asia, treat, worth]))
+    assert strategy.expected_utilities("treat").tolist() == pytest.approx([-5, -5.5])
+    assert len(asia) == 8
+    with pytest.raises(bn.InvalidNetworkError, match="two tables for 'asia'"):
+        bn.from_cpts([asia, asia])
