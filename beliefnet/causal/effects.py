@@ -130,8 +130,8 @@ def _over_class(request: "_Request", question: Question, *others: Question) -> E
     if others:
         warn(
             f"the data cannot direct the arcs that decide {question}: over equivalent graphs it "
-            f"ranges from {span(result.range)}, and the value given is for one of them; if you know "
-            "what came first, pass it as constraints, even if the search had them"
+            f"ranges from {span(result.range)}, and the value given is for one of them; if you "
+            "know what came first, pass it as constraints, even if the search had them"
         )
     elif result.method == "no_causal_path" and is_learned(question.g):
         warn(
