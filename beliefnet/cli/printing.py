@@ -54,6 +54,8 @@ _REMEDIES = {
 def complain(kind: str, message: str) -> None:
     """An error, a warning or a note, as one line."""
     line = " ".join(message.splitlines())
+    for words, ours in _REMEDIES.items():
+        line = line.replace(words, ours)
     line = _OPTION.sub(lambda found: _flag(*filter(None, found.groups())), line)
     print(f"{kind}: {text_of(line)}", file=sys.stderr)
 
@@ -64,8 +66,6 @@ def describe(error: Exception) -> str:
     message = str(error) or "there is not enough memory"
     for option, words in getattr(error, "_options", {}).items():
         message = _flag(option).join(message.rsplit(words, 1))
-    for words, ours in _REMEDIES.items():
-        message = message.replace(words, ours)
     return message
 
 

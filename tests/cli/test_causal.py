@@ -46,6 +46,7 @@ def test_a_refusal_names_the_commands_own_option(run):
 def test_the_range_over_equivalent_graphs(run):
     outcome = run("effect stones.json stones.csv --weights n --equivalence")
     assert "over equivalent graphs: -0.05367 to 0.04571" in outcome.out
+    assert "give it with --tier" in outcome.err
     settled = run("effect stones.json stones.csv --weights n --tier Z --tier X --tier Y")
     assert (settled.err, "equivalent" in settled.out) == ("", False)
 
