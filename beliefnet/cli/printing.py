@@ -13,8 +13,8 @@ from beliefnet.diagrams.numerals import rounded
 
 # Messages spell an option as Python does, and here it becomes the command's flag.
 _OPTION = re.compile(
-    r"`(as_text|bins|binning|decimal|encoding|header|hidden|initial_bins|keep|labels|missing"
-    r"|row_names|separator|sheet)`"
+    r"`(as_text|bins|binning|decimal|encoding|header|hidden|initial_bins|keep|labels|method"
+    r"|missing|row_names|separator|sheet)`"
     r"|(?<![\w'\"])(max_(?:bytes|iterations|parents|size|tree_size)|block_budget|time_limit)(?![\w'\"])"
     r"|\b(on_unknown|on_impossible|encoding|search|binning)=['\"]([\w-]+)['\"]"
     r"|\b(numbered)=True"
@@ -25,6 +25,7 @@ _REMEDIES = {
     'draw it with show="marginals"': "use draw --show marginals",
     "explore decide(net).network": "explore the network that decide -o saves",
     "bin the data with discretize and fit again": "learn it without --continuous",
+    "pass it as constraints": "give it with --tier",
     "memory=False": "--no-memory",
     "and use the network of the strategy that it gives": "whose -o saves a network to use",
     "and draw that strategy": "which takes --order and --draw",
@@ -56,6 +57,8 @@ _REMEDIES = {
 def complain(kind: str, message: str) -> None:
     """An error, a warning or a note, as one line."""
     line = " ".join(message.splitlines())
+    for words, ours in _REMEDIES.items():
+        line = line.replace(words, ours)
     line = _OPTION.sub(lambda found: _flag(*filter(None, found.groups())), line)
     print(f"{kind}: {text_of(line)}", file=sys.stderr)
 
@@ -66,8 +69,6 @@ def describe(error: Exception) -> str:
     message = str(error) or "there is not enough memory"
     for option, words in getattr(error, "_options", {}).items():
         message = _flag(option).join(message.rsplit(words, 1))
-    for words, ours in _REMEDIES.items():
-        message = message.replace(words, ours)
     return message
 
 
