@@ -28,11 +28,14 @@ def markup(label: Label) -> str:
     return "<br/>".join(html.escape("\n".join(runs)) or " " for runs in _runs_by_line(label))
 
 
+def printable(label: Label) -> str:
+    """A label's text, with an escape for each character that could not be drawn."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(label).replace("\r\n", "\n"))
+
+
 def _runs_by_line(label: Label) -> list[list[str]]:
     """Each line in short runs, with backslashes doubled lest Graphviz expand what follows one."""
-    lines = re.split(r"\r?\n", str(label))
-    visible = (_UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], line) for line in lines)
     return [
         [line[start : start + _RUN].replace("\\", r"\\") for start in range(0, len(line), _RUN)]
-        for line in visible
+        for line in printable(label).split("\n")
     ]

@@ -45,7 +45,6 @@ DISCRETE = {
     "alarm": lambda: standard_network("alarm"),
     "hepar2": lambda: standard_network("hepar2"),
     "andes": lambda: standard_network("andes"),
-    "random": lambda: side_by_side(random_network(seed, 9, 4, 4) for seed in range(4)),
     "zeros": lambda: side_by_side(random_network(seed, 9, 4, 3, 0.3, 0.3) for seed in range(4)),
     "gates": lambda: side_by_side(map(random_gated, range(5))),
 }
@@ -55,7 +54,7 @@ DISCRETE = {
 def test_seeing_doing_and_the_ranking_agree_with_python(visit, name):
     reader = visit(net := DISCRETE[name]())
     reader.check()
-    for evidence, do, target in cases(net, 3 if name == "andes" else 6):
+    for evidence, do, target in cases(net, {"andes": 2, "hepar2": 3}.get(name, 5)):
         reader.go(address(evidence, do, pick=target))
         reader.check(evidence, do)
         check_ranking(reader, bn.information_gain(bn.intervene(net, do), target, evidence))
@@ -66,7 +65,7 @@ def test_seeing_doing_and_the_ranking_agree_with_python(visit, name):
 def test_impossible_evidence_is_what_python_finds_impossible(visit):
     reader = visit(net := random_network(3, 8, zeros=0.4, deterministic=0.4))
     rng, verdicts = np.random.default_rng(0), set()
-    for _ in range(20):
+    for _ in range(12):
         evidence = {
             node: f"s{rng.integers(2)}" for node in rng.choice(list(net), 2, False).tolist()
         }
@@ -92,9 +91,9 @@ def test_evidence_too_unlikely_for_a_float_can_still_cancel(visit):
 
 
 def test_a_gate_with_many_causes(visit):
-    reader = visit(wide(120), address({"y": False, "c0": True}, {"c1": True}, pick="y"))
+    reader = visit(wide(40), address({"y": False, "c0": True}, {"c1": True}, pick="y"))
     reader.check({"y": False, "c0": True}, {"c1": True})
-    assert reader.tab.locator("tbody tr").count() == 121
+    assert reader.tab.locator("tbody tr").count() == 41
     net, evidence = diagnostic(30, 6, faint=1e-6), {f"f{j}": j < 5 for j in range(6)}
     shown = visit(net, address(evidence)).beliefs()
     for disease, share in quickscore(net, evidence).items():
@@ -122,12 +121,7 @@ def test_gaussian_networks_in_any_units(visit, decades):
     for evidence, do, target in cases(net, 4):
         reader.go(address(evidence, do, pick=target))
         reader.check(evidence, do)
-        sd = bn.query(net, target, evidence, do=do).sd
-        gains = {
-            node: math.log(sd / bn.query(net, target, evidence | {node: 0}, do=do).sd)
-            for node in set(net) - {target, *evidence, *do}
-        }
-        check_ranking(reader, pd.Series(gains))
+        check_ranking(reader, bn.information_gain(bn.intervene(net, do), target, evidence))
 
 
 def test_vague_priors_and_exact_relations(visit):

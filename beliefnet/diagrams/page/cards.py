@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from beliefnet._labels import Label
-from beliefnet.diagrams.escaping import _UNPRINTABLE
+from beliefnet.diagrams.escaping import printable
 from beliefnet.diagrams.wording import state_labels, statement
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.gate import Gate
@@ -32,11 +32,6 @@ MEASURES = Measures()
 _HEADING_SIZE, _STATE_SIZE = 13, 11  # the first allows for bold
 _WIDEST_HEADING, _WIDEST_STATE, _CURVE_WIDTH = 240, 150, 140
 _LINE_LENGTH, _MOST_LINES = 28, 3
-
-
-def printable(label: Label) -> str:
-    """As the figures show it, with an escape for each character that XML has no place for."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(label).replace("\r\n", "\n"))
 
 
 def keys_of(labels: Iterable[Label]) -> list[str]:

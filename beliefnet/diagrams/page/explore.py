@@ -9,9 +9,10 @@ from beliefnet._arguments import check_integer
 from beliefnet._labels import Label
 from beliefnet._progress import long_call
 from beliefnet.diagrams.diagram import Diagram
+from beliefnet.diagrams.escaping import printable
 from beliefnet.diagrams.options import Look
 from beliefnet.diagrams.page.address import address_of
-from beliefnet.diagrams.page.cards import MEASURES, card_of, keys_of, printable
+from beliefnet.diagrams.page.cards import MEASURES, card_of, keys_of
 from beliefnet.diagrams.page.document import Page
 from beliefnet.diagrams.page.models import explorable, model_of
 from beliefnet.diagrams.page.scene import Scene

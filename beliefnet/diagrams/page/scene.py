@@ -10,10 +10,11 @@ import numpy as np
 from beliefnet._labels import Label, canonical
 from beliefnet.diagrams import style
 from beliefnet.diagrams.canvas import Canvas
+from beliefnet.diagrams.escaping import printable
 from beliefnet.diagrams.layout.choice import canvas_for
 from beliefnet.diagrams.layout.fixed import FixedCanvas
 from beliefnet.diagrams.options import Look, annotations_of
-from beliefnet.diagrams.page.cards import Record, printable
+from beliefnet.diagrams.page.cards import Record
 from beliefnet.diagrams.positions import POINTS
 from beliefnet.diagrams.style import Mark
 
