@@ -45,6 +45,7 @@ def measured(browser, name, net, path):
     for address in ("none", f"pick={picked}"):
         reader.tab.goto("about:blank")
         reader.tab.goto(f"{path.as_uri()}#{address}")
+        reader.tab.keyboard.press("0")  # with every node in sight, there is most to paint
         reader.tab.evaluate(STOPWATCH)
         laps = list(clicks(reader, {str(node): row[node] for node in others[:N_CLICKS]}))
         times += [float(np.median(laps)), float(max(laps))]

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import beliefnet as bn
-from tests.support.browser import Reader
+from tests.support.browser import Reader, address
+from tests.support.gates import wide
 from tests.support.networks import random_network
 
 
@@ -104,13 +105,18 @@ def test_the_address_keeps_the_view(visit, asia):
     arrived(reader, *start)
 
 
-@pytest.mark.parametrize(
-    "part", ["see.gone=yes", "see.tub=maybe", "do.xray=no", "pick=gone", "%E0%A4%A", "__proto__=1"]
-)
-def test_what_an_address_gets_wrong_is_left_out_and_said(reader, part):
-    reader.go(f"see.xray=yes&{part}")
-    reader.check({"xray": "yes"})
-    assert reader.text("#ignored").endswith(part if "%" not in part else "%A")
+def test_what_an_address_gets_wrong_is_left_out_and_said(reader):
+    for part in [
+        "see.gone=yes",
+        "see.tub=maybe",
+        "do.xray=no",
+        "pick=gone",
+        "%E0%A4%A",
+        "__proto__=1",
+    ]:
+        reader.go(f"see.xray=yes&{part}")
+        reader.check({"xray": "yes"})
+        assert reader.text("#ignored").endswith(part if "%" not in part else "%A")
 
 
 def test_in_a_notebook(visit, asia):
@@ -142,7 +148,7 @@ def test_by_keyboard_alone(reader):
     assert reader.text("#spoken").startswith("Evidence: smoke = yes. bronc is now yes 0.600")
     press("ArrowDown", "Shift+Enter")
     reader.check({"smoke": ["yes", "no"]})
-    press("u", "d", "/", *"LUN", "Enter", "ArrowDown", " ")
+    press("u", "D", "/", *"LUN", "Enter", "ArrowDown", " ")
     reader.check({"smoke": "yes"}, {"lung": "yes"})
     assert reader.text("#details h2") == "lung"
     press("Tab")
@@ -180,6 +186,28 @@ def test_pan_zoom_and_search(visit):
     assert 300 < reader.card("v5").bounding_box()["x"] < 450
     tab.get_by_text("Reset").click()
     assert (scale_of(reader), tab.locator(".faded").count()) == (fitted, 0)
+
+
+def test_a_network_too_large_to_make_out_opens_around_one_node(visit):
+    def is_in_the_middle(node):
+        box = reader.card(node).bounding_box()
+        return box["x"] < 432 < box["x"] + box["width"] and scale_of(reader) >= 0.75
+
+    reader = visit(wide(200), "pick=c7")
+    assert is_in_the_middle("c7")
+    reader.tab.keyboard.press("0")
+    assert 0.1 < scale_of(reader) < 0.2
+    reader.tab.get_by_text("Reset").click()
+    assert is_in_the_middle("y")
+
+
+def test_the_panel_gives_the_digits_of_a_rare_fault(visit):
+    states = ["fails", "works"]
+    pump = bn.CPT("pump", states, [2e-4, 1 - 2e-4])
+    plant = bn.CPT("plant", states, [[0.03, 0.97], [1e-7, 1 - 1e-7]], {"pump": states})
+    reader = visit(bn.from_cpts([pump, plant]), "pick=plant")
+    assert reader.tab.locator("#belief span").all_text_contents() == ["6.10e-6", ">0.999"]
+    assert reader.tab.locator("td").all_text_contents() == ["0.030", "0.970", "1.00e-7", ">0.999"]
 
 
 def test_on_a_phone(visit, browser, asia, asia_page):
@@ -231,9 +259,16 @@ def test_the_saved_picture_stands_alone(reader):
     picture = saved_picture(reader, reader.tab)
     texts = [own.text for own in picture.iterfind(".//{*}text")]
     answer = bn.query(reader.net, "lung", {"xray": "yes"}, do={"smoke": "no"})["yes"]
-    assert {*reader.net, f"{answer:.3f}", "xray = yes;  do(smoke = no)"} <= set(texts)
+    assert {*reader.net, f"{answer:.3f}"} <= set(texts)
+    assert texts[-1] == "xray = yes; do(smoke = no); changes are from no evidence"
     assert not any({"class", "style"} & own.attrib.keys() for own in picture.iter())
     assert "rgb(0, 114, 178)" in {own.get("fill") for own in picture.iterfind(".//{*}rect")}
+    earlier = [f"{node} = no" for node in reader.nodes]
+    reader.go(address(dict.fromkeys(reader.nodes, "no")))
+    reader.go("see.xray=yes")
+    lines = [own.text for own in saved_picture(reader, reader.tab).iterfind("{*}text")]
+    assert " ".join(lines) == f"xray = yes; changes are from {', '.join(earlier)}"
+    assert len(lines) > 1
 
 
 LABELS = [

@@ -21,6 +21,7 @@ from beliefnet.diagrams.style import Mark
 _WINDOW = {"width": 1000, "height": 700}
 _READABLE, _WORTH_TURNING = 0.8, 1.3  # a scale, and how many times larger it must become
 _LONGEST_ROW = 7  # leaves
+_NARROW_GAP = 0.12  # inches
 _EMPTY_BOX = {"label": '""', "style": "filled", "fixedsize": "true"}
 
 
@@ -29,6 +30,8 @@ class Scene:
         self._net, self._said = net, annotations_of(net, look)
         self._spans = {} if self._said.tiers else _staggered(net)
         spacing = {"ranksep": _rank_separation(net, len(self._spans))}
+        if len(self._spans) > len(net) / 2:  # the arcs that pass between leaves take most room
+            spacing["nodesep"] = _NARROW_GAP
         self._look: Look = look | {"legend": False, "graph_attr": spacing}
         is_placed = self._said.tiers or look.get("positions") or "direction" in look
         slices = False if is_placed else None

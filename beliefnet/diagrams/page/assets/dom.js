@@ -41,12 +41,16 @@ export function write(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+export function widthOf(text, font) {
+  ruler.font = `${font} ${FONT}`;
+  return ruler.measureText(text).width;
+}
+
 /** Cut short to fit, since the reader's fonts may be wider than Python supposed. */
 export function fitted(text, width, font) {
-  ruler.font = `${font} ${FONT}`;
-  if (ruler.measureText(text).width <= width) return text;
+  if (widthOf(text, font) <= width) return text;
   const kept = [...text].slice(0, width / 2);
-  while (kept.length && ruler.measureText(`${kept.join("")}…`).width > width) kept.pop();
+  while (kept.length && widthOf(`${kept.join("")}…`, font) > width) kept.pop();
   return `${kept.join("")}…`;
 }
 

@@ -3,7 +3,7 @@
 import { summaryOf } from "./curve.js";
 import { button, byId, html, refill, write } from "./dom.js";
 import { blanketOf, isSettled } from "./findings.js";
-import { probabilityText, rounded } from "./numerals.js";
+import { fineProbabilityText, rounded } from "./numerals.js";
 import { conditionalOf, remark } from "./tables.js";
 
 const MOST_RANKED = 8;
@@ -66,7 +66,7 @@ export class Inspector {
     const held = this.session.view.findings.get(node)?.value;
     return states?.map(({ name }, state) => {
       const pressed = { "aria-pressed": held?.includes(state) ?? false };
-      return choice(state, pressed, name, belief && probabilityText(belief[state]));
+      return choice(state, pressed, name, belief && fineProbabilityText(belief[state]));
     }) ?? [choice(0, {}, "Type a value", belief && summaryOf(belief).join(" "))];
   }
 

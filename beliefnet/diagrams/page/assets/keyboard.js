@@ -41,13 +41,14 @@ export function enableKeys(nodes, { cards }, viewport, actions) {
     s: () => actions.setMode("see"),
     d: () => actions.setMode("do"),
     u: actions.undo,
-    Escape: actions.unpick,
+    escape: actions.unpick,
   };
 
   function commandFor(event) {
     if (event.target.closest("dialog, select, [type=search]") || event.altKey) return null;
     if (event.ctrlKey || event.metaKey) return event.key === "z" ? actions.undo : null;
-    return (controls.includes(event.target) && inDrawing(event)) || anywhere[event.key];
+    const key = event.key.toLowerCase();
+    return (controls.includes(event.target) && inDrawing(event)) || anywhere[key];
   }
 
   addEventListener("keydown", (event) => {

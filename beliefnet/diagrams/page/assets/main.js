@@ -63,7 +63,7 @@ const actions = {
   reset() {
     clearSearch();
     session.reset();
-    viewport.fit();
+    viewport.open(nodes[mainNode()]);
   },
   fit: () => viewport.fit(),
   zoomIn: () => viewport.zoom(ZOOM_STEP),
@@ -71,16 +71,33 @@ const actions = {
   save() {
     const statements = eachInWords(nodes, session.view.findings);
     const verdict = session.answer ? [] : ["This evidence is impossible"];
-    saveDrawing(document.title, network.bounds, [...verdict, ...statements]);
+    saveDrawing(document.title, network.bounds, [...verdict, ...statements, ...baselineNote()]);
   },
 };
 const inspector = new Inspector(network, session, actions);
 const clearSearch = enableSearch(nodes, drawing, actions);
+const baseline = () => session[byId("baseline").value];
+
+/** A saved picture has no last step, so it must say what its changes are measured from. */
+function baselineNote() {
+  const before = baseline();
+  if (!session.answer || before === session.answer) return [];
+  const given = eachInWords(nodes, before.findings).join(", ") || "no evidence";
+  return [`${model.factors ? "changes are from" : "dashed curves are for"} ${given}`];
+}
+
+/** The node that is picked, or has the latest finding, or else has the most arcs. */
+function mainNode() {
+  const { picked, findings } = session.view;
+  const degrees = nodes.map(({ parents }) => parents.length);
+  for (const parent of nodes.flatMap(({ parents }) => parents)) degrees[parent]++;
+  return picked ?? [...findings.keys()].at(-1) ?? degrees.indexOf(Math.max(...degrees));
+}
 
 function render(areFindingsNew) {
   const { view, answer } = session;
   const wasUndoing = byId("impossible").contains(document.activeElement);
-  drawing.show(view, answer, session[byId("baseline").value]);
+  drawing.show(view, answer, baseline());
   showSummary(network, session, actions);
   inspector.show();
   byId(view.mode).checked = true;
@@ -104,6 +121,7 @@ byId("baseline").addEventListener("change", () => render(false));
 enableKeys(nodes, drawing, viewport, actions);
 document.body.classList.add(model.factors ? "discrete" : "continuous");
 session.open();
+viewport.open(nodes[mainNode()]);
 requestAnimationFrame(() =>
   document.body.classList.toggle("lively", nodes.length <= MOST_ANIMATED)
 );

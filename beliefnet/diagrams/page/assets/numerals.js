@@ -10,6 +10,11 @@ export function probabilityText(p) {
   return p < 1 - 1e-12 && text === "1.000" ? ">0.999" : text;
 }
 
+/** Where there is room, a small probability keeps its digits: a rare fault is all about them. */
+export function fineProbabilityText(p) {
+  return p > 0 && p < 0.001 ? rounded(p, 3) : probabilityText(p);
+}
+
 /** Empty if the change would round to nothing. */
 export function changeText(change) {
   const text = Math.abs(change).toFixed(2);

@@ -1,22 +1,23 @@
 // The drawing as an SVG file that stands alone, with the evidence written under it.
 
-import { assign, byId, html, svg } from "./dom.js";
+import { assign, byId, html, svg, widthOf } from "./dom.js";
 
 // As attributes, since many editors ignore a style sheet.
 const OF_SHAPES = ["fill", "stroke", "stroke-width", "stroke-dasharray"];
 const OF_TEXT = ["fill", "font-size", "font-weight", "text-anchor"];
 const GEOMETRY = new Set(["x", "y", "width", "height", "rx", "d", "points", "transform"]);
-const [BORDER, LINE_HEIGHT, LETTER_WIDTH] = [8, 16, 7]; // pixels
+const [BORDER, LINE_HEIGHT, FONT_SIZE] = [8, 16, 11]; // pixels
+const lengthOf = (text) => widthOf(text, `${FONT_SIZE}px`);
 
 export function saveDrawing(name, bounds, statements) {
-  const lines = inLines(statements, bounds.width / LETTER_WIDTH);
+  const lines = inLines(statements, bounds.width);
   const [x, y] = [bounds.x - BORDER, bounds.y - BORDER];
-  const width = bounds.width + 2 * BORDER;
+  const width = Math.max(bounds.width, ...lines.map(lengthOf)) + 2 * BORDER;
   const height = bounds.height + 2 * BORDER + LINE_HEIGHT * lines.length;
   const { fontFamily, color } = getComputedStyle(document.body);
   const caption = lines.map((line, i) => {
     const place = { x: bounds.x, y: bounds.y + bounds.height + LINE_HEIGHT * (i + 1) };
-    return svg("text", { ...place, fill: color, "font-size": 11 }, line);
+    return svg("text", { ...place, fill: color, "font-size": FONT_SIZE }, line);
   });
   const figure = svg(
     "svg",
@@ -52,11 +53,15 @@ function standalone(element) {
   );
 }
 
-function inLines(statements, length) {
+/** A statement is broken, at its spaces, only if it is longer than a line. */
+function inLines(statements, width) {
+  const pieces = statements
+    .map((text, i) => i < statements.length - 1 ? `${text};` : text)
+    .flatMap((text) => lengthOf(text) > width ? text.split(" ") : [text]);
   const lines = [];
-  for (const text of statements) {
-    const fits = lines.length && lines.at(-1).length + text.length < length;
-    lines.push(fits ? `${lines.pop()};  ${text}` : text);
+  for (const piece of pieces) {
+    const fits = lines.length && lengthOf(`${lines.at(-1)} ${piece}`) <= width;
+    lines.push(fits ? `${lines.pop()} ${piece}` : piece);
   }
   return lines;
 }

@@ -12,7 +12,7 @@ export class Session {
   /** `listener` is called after each change, and told whether the findings were part of it. */
   constructor({ nodes, start }, engine, listener) {
     Object.assign(this, { nodes, start, engine, listener });
-    this.answer = this.before = this.prior = engine.answer(this.view.findings);
+    this.answer = this.before = this.prior = this.#answer(this.view.findings);
   }
 
   /** Take the view from the address, now and whenever that changes. */
@@ -58,12 +58,17 @@ export class Session {
     this.listener(this.#enter(view, ignored));
   }
 
+  #answer(findings) {
+    const answer = this.engine.answer(findings);
+    return answer && { ...answer, findings };
+  }
+
   #enter(view, ignored) {
     const isNew = !areSame(view.findings, this.view.findings);
     if (isNew) {
       this.#earlier.push(this.view.findings);
       this.before = this.answer ?? this.before;
-      this.answer = this.engine.answer(view.findings);
+      this.answer = this.#answer(view.findings);
     }
     Object.assign(this, { view, ignored });
     return isNew;

@@ -1,7 +1,7 @@
 // A node's conditional distribution, as an HTML table.
 
 import { html } from "./dom.js";
-import { probabilityText, rounded } from "./numerals.js";
+import { fineProbabilityText, rounded } from "./numerals.js";
 
 const MOST_CELLS = 600;
 
@@ -24,7 +24,7 @@ function plainTable(nodes, { parents, states }, { table, unseen }, findings) {
     const agrees = codes.every((code, i) => allowed[i]?.includes(code) ?? true);
     if (!agrees && nRows > most) continue;
     const names = codes.map((code, i) => nodes[parents[i]].states[code].name);
-    const entries = table.slice(row * n, (row + 1) * n).map(probabilityText);
+    const entries = table.slice(row * n, (row + 1) * n).map(fineProbabilityText);
     rows.push({
       names,
       entries,
@@ -50,9 +50,9 @@ function configuration(row, sizes) {
 function gateTable(nodes, { gate, states }) {
   const rows = gate.effects.map(({ parent, state, shares }) => ({
     names: [nodes[parent].states[state].statement],
-    entries: shares.map(probabilityText),
+    entries: shares.map(fineProbabilityText),
   }));
-  const leak = { names: ["(leak)"], entries: gate.leak.map(probabilityText) };
+  const leak = { names: ["(leak)"], entries: gate.leak.map(fineProbabilityText) };
   return [
     grid(["cause"], states.map(({ name }) => name), [leak, ...rows]),
     remark("What each cause would bring about alone. The node takes the strongest effect."),

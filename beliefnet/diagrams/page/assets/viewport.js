@@ -7,15 +7,16 @@ const FOOTER = 36; // pixels, under which the buttons for zooming lie
 const CLOSEST_FIT = 1.45;
 const CLOSEST = 4;
 const READABLE = 0.75;
+const RECOGNISABLE = 0.3; // below this scale, the cards are specks
 const SLACK = 5; // pixels that a click may wander before it is a drag
 
 export class Viewport {
   x = 0;
   y = 0;
   scale = 1;
-  isFitted = true; // until the reader moves it, it follows the size of the window
   wasDragged = false;
   #pointers = new Map();
+  #reframe = null; // until the reader moves it, it follows the size of the window
 
   constructor(bounds) {
     this.bounds = bounds;
@@ -26,8 +27,7 @@ export class Viewport {
     for (const type of ["pointerup", "pointercancel"]) {
       addEventListener(type, (event) => this.#pointers.delete(event.pointerId));
     }
-    new ResizeObserver(() => this.isFitted && this.fit()).observe(byId("stage"));
-    this.fit();
+    new ResizeObserver(() => this.#reframe?.()).observe(byId("stage"));
   }
 
   get isReadable() {
@@ -36,7 +36,14 @@ export class Viewport {
 
   fit() {
     this.#centre(this.bounds, this.#fittingScale());
-    this.isFitted = true;
+    this.#reframe = () => this.fit();
+  }
+
+  /** The whole drawing, or the part around `box` if nothing could be made out in the whole. */
+  open(box) {
+    if (this.#fittingScale() >= RECOGNISABLE) this.fit();
+    else this.#centre(box, READABLE);
+    this.#reframe = () => this.open(box);
   }
 
   pan(right, down) {
@@ -78,7 +85,8 @@ export class Viewport {
   }
 
   #place(x, y, scale) {
-    Object.assign(this, { x, y, scale, isFitted: false });
+    Object.assign(this, { x, y, scale });
+    this.#reframe = null;
     assign(byId("scene"), { transform: `translate(${x} ${y}) scale(${scale})` });
   }
 
