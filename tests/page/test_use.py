@@ -162,6 +162,8 @@ def test_by_keyboard_alone(reader):
 
 def test_pan_zoom_and_search(visit):
     reader = visit(random_network(0, 60))
+    opening = scale_of(reader)
+    reader.tab.keyboard.press("0")
     tab, fitted = reader.tab, scale_of(reader)
     box = reader.state("v7", "s0").bounding_box()
     tab.mouse.move(x := box["x"] + 5, y := box["y"] + 2)
@@ -185,7 +187,7 @@ def test_pan_zoom_and_search(visit):
     assert scale_of(reader) == 1
     assert 300 < reader.card("v5").bounding_box()["x"] < 450
     tab.get_by_text("Reset").click()
-    assert (scale_of(reader), tab.locator(".faded").count()) == (fitted, 0)
+    assert (scale_of(reader), tab.locator(".faded").count()) == (opening, 0)
 
 
 def test_a_network_too_large_to_make_out_opens_around_one_node(visit):
