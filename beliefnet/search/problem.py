@@ -10,7 +10,7 @@ import numpy as np
 from beliefnet._labels import check_known, plain
 from beliefnet.data.sources import statistics_of
 from beliefnet.data.statistics import Request, Statistics
-from beliefnet.errors import ArgumentError, ConstraintError
+from beliefnet.errors import ArgumentError, ConstraintError, warns_once
 from beliefnet.graph.dag import check_dag, describe_cycle
 from beliefnet.graph.equivalence import arcs_of, labelled_graph
 from beliefnet.network.influence import check_decided
@@ -18,7 +18,7 @@ from beliefnet.network.validation import check_measured, check_no_continuous_cau
 from beliefnet.scores.cache import FamilyScores
 from beliefnet.scores.family import Scorer
 from beliefnet.scores.registry import resolve_scorer
-from beliefnet.search.constraints import Constraints, Rules
+from beliefnet.search.constraints import Constraints, Rules, warn_of_barred_pairs
 from beliefnet.tables.columns import Table
 
 #: A DAG as the sorted parents of each column.
@@ -34,12 +34,15 @@ class Problem:
     node_order: Sequence[Any]  # the user's order, which the result keeps
 
     @classmethod
+    @warns_once
     def of(
         cls, data: Table, scorer: str | Scorer, constraints: Constraints | None, n_jobs: int | None
     ) -> "Problem":
         resolve_scorer(scorer)  # a misspelt name should not have to wait for the encoding
         statistics = statistics_of(data, n_jobs=n_jobs)
         rules = Rules.of(constraints, statistics.columns, statistics.continuous)
+        if statistics is not data:  # whoever made them has warned already
+            warn_of_barred_pairs(constraints, statistics.columns, statistics.continuous)
         return cls(FamilyScores(statistics, scorer), rules, [plain(name) for name in data.columns])
 
     @property

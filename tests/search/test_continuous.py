@@ -146,7 +146,9 @@ def test_the_true_class_of_bnlearns_tables(table, model, search):
     assert same_class(nx.DiGraph(net), graph_of(model))
 
 
-@pytest.mark.parametrize("verb", [bn.learn, bn.bootstrap, bn.structure_posterior])
+@pytest.mark.parametrize(
+    "verb", [bn.learn, bn.bootstrap, bn.structure_posterior, bn.hill_climb, bn.exact_search]
+)
 def test_tiers_that_leave_a_measurement_no_arc_to_a_later_state_are_reported(verb):
     rng = np.random.default_rng(0)
     age = rng.normal(size=200)
