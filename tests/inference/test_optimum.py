@@ -9,6 +9,7 @@ import pytest
 
 import beliefnet as bn
 from beliefnet.inference.optimum import best_state, integer_program, search
+from beliefnet.inference.optimum.terms import Found
 from tests.support import competitions
 from tests.support.markov import coupled, log_weight, random_markov, spin_glass
 from tests.support.networks import random_network
@@ -76,6 +77,32 @@ def test_the_integer_program_proves_the_optimum_beside_a_large_constant(crude):
     factors = spin_glass(20, 5).graph["factors"]
     model = bn.from_factors(bn.Factor(f.variables, 1e200 * f.table**0.01) for f in factors)
     assert log_weight(model, bn.most_probable(model)) == pytest.approx(optimum(model), abs=1e-9)
+
+
+def test_the_integer_program_tells_nearly_equal_states_apart(crude):
+    """They are all within HiGHS's own tolerance of each other."""
+    factors = spin_glass(16, 5).graph["factors"]
+    model = bn.from_factors(bn.Factor(f.variables, f.table**1e-8) for f in factors)
+    assert log_weight(model, bn.most_probable(model)) == pytest.approx(optimum(model), abs=2e-9)
+
+
+@pytest.mark.parametrize("claimed", [None, dict.fromkeys(range(24), 0)])
+def test_a_proof_that_a_known_state_refutes_is_not_believed(crude, monkeypatch, claimed):
+    """SciPy gives a program that HiGHS could not read the status of one with no solution."""
+    monkeypatch.setattr(search.IntegerProgram, "start", lambda self: None)
+    monkeypatch.setattr(search.IntegerProgram, "found", lambda self: Found(claimed, -math.inf))
+    with pytest.raises(bn.TooLargeError, match="proved no state"):
+        bn.most_probable(spin_glass(24, 6))
+
+
+def test_a_solver_that_stops_before_the_limit_is_out_of_time_and_not_of_memory(crude, monkeypatch):
+    monkeypatch.setattr(integer_program, "_SHARE_OF_TIME", 0)
+    with pytest.warns(bn.ConvergenceWarning, match="in 60 seconds.*raise time_limit"):
+        bn.most_probable(spin_glass(60, 6), time_limit=60)
+
+
+def test_the_gap_is_rounded_up():
+    assert best_state._rounded_up(12.341) == "12.35"
 
 
 def test_the_integer_program_proves_that_five_nodes_need_five_colours(crude):

@@ -1,5 +1,7 @@
 """The choice between the junction tree and the search, and what a user is told of either."""
 
+from decimal import ROUND_CEILING, Context
+
 import numpy as np
 
 from beliefnet._arrays import BLANK
@@ -74,9 +76,8 @@ def _vouched(search: Search, patience: Patience) -> States:
     best = search.best
     if best is not None and search.is_settled:
         return best
-    when = (
-        f"in {patience.seconds:g} seconds" if patience.left <= 0 else "within its limits on memory"
-    )
+    is_late = patience.left <= 0 or search.solver_ran_out_of_time
+    when = f"in {patience.seconds:g} seconds" if is_late else "within its limits on memory"
     if best is None:
         raise TooLargeError(
             f"the search found no possible state {when}, and could not show that there is none",
@@ -86,15 +87,19 @@ def _vouched(search: Search, patience: Patience) -> States:
     if not patience.is_limited:
         raise TooLargeError(
             f"the junction tree is above the size limit, and the search proved no state the most "
-            f"probable {when}, which left a gap of {search.gap:.4g} in log probability",
+            f"probable {when}, which left a gap of {_rounded_up(search.gap)} in log probability",
             remedy="give a time_limit, to get the best state found by then",
             options={"time_limit": "time_limit"},
         )
+    advice = "; raise time_limit" if is_late else ""
     warn(
         f"the search proved no state the most probable {when}; this is the best found, and the gap "
-        f"from its log probability to the optimum is at most {search.gap:.4g}"
-        + "; raise time_limit"
-        * (patience.left <= 0),
+        f"from its log probability to the optimum is at most {_rounded_up(search.gap)}{advice}",
         ConvergenceWarning,
     )
     return best
+
+
+def _rounded_up(gap: float) -> str:
+    """So that it is still a bound."""
+    return f"{Context(4, ROUND_CEILING).create_decimal_from_float(gap):g}"

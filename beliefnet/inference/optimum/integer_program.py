@@ -7,12 +7,12 @@ HiGHS cannot be interrupted, so it runs in a process of its own, which can be en
 """
 
 import math
-import subprocess
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -20,12 +20,13 @@ import numpy as np
 
 from beliefnet._arrays import starts
 from beliefnet.inference.factor_graph import Factor
-from beliefnet.inference.optimum.terms import Found, union
+from beliefnet.inference.optimum.terms import TIE, Found, union
 
 #: The most entries, over all the terms, for which a program is worth its memory.
 MAX_ENTRIES = 2**20
 _SCRIPT = Path(__file__).with_name("solve_program.py")
 _OPTIMAL, _INFEASIBLE = 0, 2
+_SCALE = 1e-6 / TIE  # of the costs: HiGHS takes totals within 1e-6 of each other for a tie
 _SHARE_OF_TIME = 0.85  # HiGHS overruns its limit, and must still be in time to report
 
 
@@ -37,7 +38,7 @@ class IntegerProgram(ExitStack):
         self._terms, self._end = terms, time.time() + _SHARE_OF_TIME * seconds
         self._sizes = {variable: n_states[variable] for variable in union(terms)}
         self._first = dict(zip(self._sizes, starts(self._sizes.values()).tolist(), strict=False))
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Popen[bytes] | None = None
 
     def start(self) -> None:
         """Where no file can be written or no process started, it never runs."""
@@ -46,17 +47,18 @@ class IntegerProgram(ExitStack):
         with suppress(OSError):
             self._folder = Path(self.enter_context(TemporaryDirectory(prefix="beliefnet")))
             np.savez(self._folder / "program.npz", end=self._end, **self._arrays())
-            command, nothing = (
-                [sys.executable or "", "-P", str(_SCRIPT), str(self._folder)],
-                subprocess.DEVNULL,
-            )
-            self._process = subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing)
+            command = [sys.executable or "", "-P", str(_SCRIPT), str(self._folder)]
+            self._process = Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
             self.callback(self._process.wait)
             self.callback(self._process.kill)
 
     @property
     def is_running(self) -> bool:
         return self._process is not None and self._process.poll() is None
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self._process is not None and time.time() >= self._end
 
     def has_proof(self) -> bool:
         return not self.is_running and self.found().bound == -math.inf
@@ -67,7 +69,7 @@ class IntegerProgram(ExitStack):
             return Found(None, math.inf)
         with np.load(self._folder / "answer.npz") as answer:
             chosen, is_proof = answer["chosen"], answer["status"] in (_OPTIMAL, _INFEASIBLE)
-            bound = -math.inf if is_proof else -float(answer["lowest"])
+            bound = -math.inf if is_proof else -float(answer["lowest"]) / _SCALE
         if not len(chosen):
             return Found(None, bound)
         states = {v: int(chosen[self._first[v] :][:n].argmax()) for v, n in self._sizes.items()}
@@ -88,7 +90,7 @@ class IntegerProgram(ExitStack):
             n_columns += len(costs[-1])
         rows, columns, signs = zip(*blocks, strict=True)
         return {
-            "costs": np.concatenate(costs),
+            "costs": _SCALE * np.concatenate(costs),
             "rows": np.concatenate(rows),
             "columns": np.concatenate(columns),
             "values": np.repeat(signs, list(map(len, rows))),

@@ -29,6 +29,7 @@ _MOST_MESSAGES = 2**27  # entries, at 8 bytes each
 _MOST_TRAIL = 2**28  # the beam's width times the variables, at up to 4 bytes each
 _MOST_EXTENSIONS = 2**23  # its width times one variable's states
 _QUICK_PASSES, _LONG_PASSES = 0.1, 10  # over the tree, which a better order may be worth
+_SOLVER_SLACK = 1e-6  # by which rounding may leave its optimum below a known total
 _SECONDS_FOR_AN_ORDER = 2  # that search cannot be cut short
 
 
@@ -82,6 +83,7 @@ class Search:
         self._parts = [Part([left[i] for i in numbers], n_states) for _, numbers in groups]
         self._constant = sum(float(table) for scope, table in left if not scope)
         self._joint_bound = math.inf  # on all the parts together
+        self.solver_ran_out_of_time = False  # which it does a little before the clock
 
     @property
     def best(self) -> States | None:
@@ -101,7 +103,7 @@ class Search:
     @property
     def gap(self) -> float:
         """How far the best state's total may be below the maximum."""
-        return self._bound - math.fsum(part.total for part in self._parts)
+        return max(self._bound - math.fsum(part.total for part in self._parts), TIE)
 
     @property
     def tree_size(self) -> float:
@@ -127,7 +129,7 @@ class Search:
             self._run(LONG_ROUNDS, clock)
             while program.is_running and not self.is_settled and clock.left > 0:
                 time.sleep(0.02)
-            found = program.found()
+            found, self.solver_ran_out_of_time = program.found(), program.is_out_of_time
         if not self.is_settled:
             self._take(found, parts)
 
@@ -159,11 +161,17 @@ class Search:
         others = math.fsum(part.bound for part in self._parts if part not in parts)
         for part in parts:
             part.consider(Found(found.states, math.inf))
-        is_proof, terms = found.bound == -math.inf, [t for part in parts for t in part.terms]
-        if is_proof and found.states and total_at(terms, found.states) == -math.inf:
-            return  # the solver's tolerance let an impossible state through
-        if is_proof:
+        if found.bound > -math.inf:
+            self._joint_bound = others + found.bound
+        elif _is_credible(found.states, parts):
             for part in parts:
                 part.bound = part.total
-        else:
-            self._joint_bound = others + found.bound
+
+
+def _is_credible(optimum: States | None, parts: Sequence[Part]) -> bool:
+    """Whether what is known agrees with the solver's proof, of an optimum or that there is none."""
+    known = math.fsum(part.total for part in parts)
+    if optimum is None:
+        return known == -math.inf
+    total = math.fsum(total_at(part.terms, optimum) for part in parts)
+    return total > -math.inf and total >= known - _SOLVER_SLACK
