@@ -163,7 +163,7 @@ def find_doubts(
     hidden = _may_hide_a_mode(blocking, owners, unvisited, probability, n_chains * draws)
     reasons = [
         (_REDUCIBLE, sorted(variable for group in blocking.split for variable in group)),
-        (_UNMIXED if blocking.cut else _TOO_SHORT, np.unique(owners[failed]).tolist()),
+        (_UNMIXED if blocking.walking else _TOO_SHORT, np.unique(owners[failed]).tolist()),
         (_UNEXPLORED, np.unique(owners[hidden]).tolist()),
     ]
     nodes = posterior.graph.nodes

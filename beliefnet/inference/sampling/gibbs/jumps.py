@@ -44,6 +44,7 @@ class JumpingWalker(Walker):
     ) -> None:
         super().__init__(sweep, start, rng)
         self._jumps, self.n_jumps = jumps, 0
+        self.work += jumps.work
 
     def _run(self, n_sweeps: int, memory: Memory, kept: Keeping) -> None:
         stream, other = new_stream(self._rng), self.state.copy()

@@ -160,14 +160,15 @@ def gibbs(
     kept = schedule.chains * schedule.draws * max(1, len(posterior.free))
     check_size("the draws would hold", kept, max_size, "keep fewer draws and raise thin", "values")
 
-    if goal:
+    remedy = f"raise block_budget above {budget:,}" if blocks else 'use blocks="auto"'
+    if goal and blocks and goal.affordable(budget) < budget:
         budget = goal.affordable(budget)
+        remedy = f"allow the time for blocks of over {budget:,} entries"
     blocking = choose_blocks(posterior, budget, bool(goal)) if blocks else single_sites(posterior)
     sweep = Sweep(posterior, blocking.blocks)
     starts = dispersed_starts(posterior, blocking.walking, schedule.chains, rng, budget)
     modes = mode_starts(posterior, blocking.walking, starts[0], rng)
     starts[2:] = [*islice(modes, len(starts[2:]) // 2), *starts[2:]][: len(starts[2:])]
-    remedy = f"raise block_budget above {budget:,}" if blocks else 'use blocks="auto"'
     setup = Setup(posterior, blocking, sweep, schedule, starts, modes, rng, remedy)
     outcome = (
         pursue(goal, setup, budget if blocks else 0, n_jobs, progress)

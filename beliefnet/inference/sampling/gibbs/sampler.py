@@ -101,7 +101,6 @@ class Sweep:
     def _load(self, program: Program) -> None:
         self.program = np.array(program.numbers, dtype=uint64)
         self.work = max(1, program.work)
-        self.sweeps_at_once = max(1, _WORK_AT_ONCE // self.work)
 
 
 class Walker:
@@ -116,6 +115,7 @@ class Walker:
         values: Floats | None = None,
     ) -> None:
         self._sweep, self._rng, self._report = sweep, rng, report
+        self.work = sweep.work  # of each sweep
         # Arrays may reach a worker read-only, which to numba is another type to compile for.
         self._program, self._free = sweep.program.copy(), sweep.free.copy()
         if values is None:
@@ -134,7 +134,7 @@ class Walker:
 
         Returns, for each state, the sum of the conditional probabilities that it was drawn with.
         """
-        sums, at_once = np.zeros(self._sweep.n_cells), self._sweep.sweeps_at_once
+        sums, at_once = np.zeros(self._sweep.n_cells), max(1, _WORK_AT_ONCE // self.work)
         draws = self._sweep.room_for(0) if draws is None else draws
         memory = Memory(*self._memory, sums)
         for done in range(0, n_sweeps, at_once):

@@ -1,24 +1,16 @@
 """What a chain of no set length keeps, in bounded room."""
 
-from typing import Protocol
-
 import numpy as np
 
-from beliefnet._arrays import Floats
 from beliefnet.inference.sampling.gibbs.convergence import BATCHES, Chain
-from beliefnet.inference.sampling.gibbs.sampler import Sweep
-from beliefnet.inference.sampling.gibbs.updates import States
-
-
-class Advancing(Protocol):
-    def advance(self, n_sweeps: int, draws: States | None = None, thin: int = 1) -> Floats: ...
+from beliefnet.inference.sampling.gibbs.sampler import Sweep, Walker
 
 
 class Tally:
     """When the batches fill their room they join in pairs, and every other draw is dropped."""
 
-    def __init__(self, walker: Advancing, sweep: Sweep, most_draws: int) -> None:
-        self._walker, self.n_sweeps = walker, 0
+    def __init__(self, walker: Walker, sweep: Sweep, most_draws: int) -> None:
+        self._walker, self.work, self.n_sweeps = walker, walker.work, 0
         self._sums, self.batch_length = np.zeros((2 * BATCHES, sweep.n_cells)), 1
         self._draws, self._thin = sweep.room_for(most_draws), 1
 

@@ -7,7 +7,7 @@ Bouchard-Côté, Deligiannidis and Doucet (2022), "Non-reversible parallel tempe
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,8 +16,10 @@ from beliefnet._compile import kernel, subkernel
 from beliefnet._random import new_stream, splitmix
 from beliefnet.inference.sampling.gibbs.energy import Energy, weigh
 from beliefnet.inference.sampling.gibbs.ladder import Ladder, Rungs
-from beliefnet.inference.sampling.gibbs.sampler import Keeping, sweep_once
+from beliefnet.inference.sampling.gibbs.sampler import Keeping, Walker, sweep_once
 from beliefnet.inference.sampling.gibbs.updates import Memory, States
+
+Start: TypeAlias = Sequence[int] | States
 
 
 class Replicas(NamedTuple):
@@ -30,12 +32,14 @@ class Replicas(NamedTuple):
     rejections: Floats  # the summed chances of rejecting a swap with the next rung
 
 
-class TemperedWalker:
-    """Stands in for a `Walker`. A sweep of this one sweeps every rung, and then swaps."""
+class TemperedWalker(Walker):
+    """Its sweep goes over every rung, and then swaps. Only the posterior's own rung is counted."""
 
-    def __init__(self, ladder: Ladder, starts: Sequence[States], rng: np.random.Generator) -> None:
+    def __init__(self, ladder: Ladder, starts: Sequence[Start], rng: np.random.Generator) -> None:
         """`starts` are spread over the rungs in order. The first must be a possible state."""
-        self._ladder, self._rng, self.n_sweeps = ladder, rng, 0
+        super().__init__(ladder.cold, [], rng, values=np.concatenate(ladder.values))
+        self._rungs, self._energy = ladder.rungs, ladder.energy
+        self.work, self.n_sweeps = ladder.work, 0
         n, n_variables = len(ladder.values), ladder.cold.n_variables
         states: States = np.zeros((n, ladder.n_places), dtype=ladder.cold.state_type)
         for rung in range(n):
@@ -44,19 +48,14 @@ class TemperedWalker:
         self.replicas = Replicas(
             states, np.zeros(n), zeros, np.arange(n), was_hot, trips, np.zeros(n - 1)
         )
-        seen, weights = np.full(len(ladder.rungs.program), -1), np.empty(ladder.cold.n_cells)
-        self._memory = np.concatenate(ladder.values), states[0], seen, weights
+        values, _, _, weights = self._memory
+        self._memory = values, states[0], np.full(len(ladder.rungs.program), -1), weights
 
-    def advance(self, n_sweeps: int, draws: States | None = None, thin: int = 1) -> Floats:
-        """As `Walker.advance`, for the posterior's own rung. It is one call of the kernel."""
-        ladder, cold = self._ladder, self._ladder.cold
-        sums, unused = np.zeros((2, cold.n_cells))
-        kept = Keeping(cold.free, cold.room_for(0) if draws is None else draws, thin, thin)
-        turns = self.n_sweeps, n_sweeps
-        memory, stream = Memory(*self._memory, sums), new_stream(self._rng)
-        _temper(ladder.rungs, ladder.energy, self.replicas, memory, unused, kept, turns, stream)
+    def _run(self, n_sweeps: int, memory: Memory, kept: Keeping) -> None:
+        unused, turns = np.zeros_like(memory.sums), (self.n_sweeps, n_sweeps)
+        stream = new_stream(self._rng)
+        _temper(self._rungs, self._energy, self.replicas, memory, unused, kept, turns, stream)
         self.n_sweeps += n_sweeps
-        return sums
 
 
 @kernel

@@ -1,13 +1,14 @@
 """Runs to a tolerance or a time limit, against exact inference."""
 
 import itertools
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
 import pytest
 
 import beliefnet as bn
-from beliefnet.inference.sampling.gibbs import pursuit
+from beliefnet.inference.sampling.gibbs import goal, pursuit
 from beliefnet.inference.sampling.gibbs.tally import Tally
 from tests.inference.sampling.test_honesty import needle, seen
 from tests.support.hybrid import random_hybrid
@@ -15,6 +16,12 @@ from tests.support.markov import misconception, random_markov
 from tests.support.sampling import quietly
 
 SYMPTOMS = {"xray": "yes", "dysp": "yes"}
+
+
+@pytest.fixture
+def ticking(monkeypatch):
+    """A second passes at each look at the clock, so a limit cuts every run at the same place."""
+    monkeypatch.setattr(goal, "time", SimpleNamespace(monotonic=itertools.count().__next__))
 
 
 def largest_error(result, model, evidence=None):
@@ -114,6 +121,38 @@ def test_chains_that_agree_early_do_not_stop_in_one_mode():
     assert largest_error(result, net, evidence) < 0.02
 
 
+def test_nor_are_they_converged_if_time_ends_there(ticking):
+    net, evidence = seen(needle(2, 0.001, 1e-7))
+    options = {"blocks": None, "tolerance": 0.02, "seed": 0}
+    runs = [quietly(bn.gibbs, net, evidence, time_limit=s, **options) for s in range(15, 22)]
+    assert all(largest_error(run, net, evidence) < 0.05 for run in runs if run.converged)
+    assert any("after 2,000 sweeps" in doubt for run in runs for doubt in run.doubts())
+
+
+def test_tempering_does_not_lose_a_narrow_mode_in_silence(ticking):
+    """All twelve nodes are 0 about half the time, but a hot replica seldom finds that state."""
+    ones = np.full((5, 5), 0.1)
+    ones[0, 0] *= np.exp(1.25)
+    cpts = [bn.CPT(i, range(5), [0.001, *[0.24975] * 4]) for i in range(12)]
+    cpts += [
+        bn.CPT(pair, [0, 1], np.stack([1 - ones, ones], -1), dict.fromkeys(pair, range(5)))
+        for pair in itertools.combinations(range(12), 2)
+    ]
+    options = {"blocks": None, "chains": 1, "draws": 2000, "tolerance": 0.02, "time_limit": 50}
+    result = quietly(bn.gibbs, *seen(cpts), **options, seed=6)
+    assert len(result.powers) > 1
+    assert not result.converged or result.query(0)[0] == pytest.approx(0.539, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("budget", "remedy"), [(8, "raise block_budget above 8"), (2**27, "allow the time for blocks")]
+)
+def test_the_remedy_names_what_limited_the_blocks(ticking, monkeypatch, budget, remedy):
+    monkeypatch.setattr(goal, "_ENTRIES_A_SECOND", 16)
+    with pytest.warns(bn.ConvergenceWarning, match=remedy):
+        bn.gibbs(magnet(12), block_budget=budget, time_limit=1, seed=0)
+
+
 def test_evidence_on_every_node():
     result = bn.gibbs(misconception(), dict.fromkeys("ABCD", 0), tolerance=0.01)
     assert result.converged
@@ -123,7 +162,7 @@ def test_evidence_on_every_node():
 class Counter:
     """A walker whose state is the number of its sweeps."""
 
-    n_cells, made = 1, 0
+    n_cells, work, made = 1, 1, 0
 
     def room_for(self, n_draws):
         return np.zeros((n_draws, 1), int)
