@@ -113,7 +113,11 @@ def test_the_integer_program_proves_that_five_nodes_need_five_colours(crude):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_the_gap_of_an_unproved_state_holds_the_optimum(crude, seed):
+@pytest.mark.parametrize("seconds_for_a_start", [0, 60])
+def test_the_gap_of_an_unproved_state_holds_the_optimum(
+    crude, monkeypatch, seed, seconds_for_a_start
+):
+    monkeypatch.setattr(search, "_SECONDS_FOR_A_START", seconds_for_a_start)
     model = spin_glass(24, 6, seed)
     with pytest.warns(bn.ConvergenceWarning, match="gap") as caught:
         best = bn.most_probable(model, time_limit=1e-6)

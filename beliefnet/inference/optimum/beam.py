@@ -51,6 +51,11 @@ def beam_search(estimates: MiniBuckets, width: int, floor: float, clock: Clock) 
     return Found(_traced(estimates, searched, trail), highest_dropped)
 
 
+def greedy_state(estimates: MiniBuckets) -> States:
+    """Each variable in turn as the estimates advise, which may run into a zero."""
+    return _traced(estimates, [], [])
+
+
 def _searched(estimates: MiniBuckets) -> list[int]:
     """The variables at or above a split bucket. Below those, the estimates are exact.
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 import networkx as nx
 
 from beliefnet.inference.factor_graph import Factor, connected_factors
-from beliefnet.inference.optimum.beam import beam_search
+from beliefnet.inference.optimum.beam import beam_search, greedy_state
 from beliefnet.inference.optimum.diffusion import diffused
 from beliefnet.inference.optimum.integer_program import IntegerProgram
 from beliefnet.inference.optimum.mini_buckets import MiniBuckets
@@ -30,6 +30,7 @@ _MOST_TRAIL = 2**28  # the beam's width times the variables, at up to 4 bytes ea
 _MOST_EXTENSIONS = 2**23  # its width times one variable's states
 _QUICK_PASSES, _LONG_PASSES = 0.1, 10  # over the tree, which a better order may be worth
 _SOLVER_SLACK = 1e-6  # by which rounding may leave its optimum below a known total
+_SECONDS_FOR_A_START = 1  # that the first beam gets, however short the limit
 _SECONDS_FOR_AN_ORDER = 2  # that search cannot be cut short
 
 
@@ -51,20 +52,35 @@ class Part:
         if self.elimination.size < math.inf:
             self.elimination = min(self.elimination, self._order(passes), key=lambda own: own.size)
 
+    def start(self, limit: int, width: int, clock: Clock) -> None:
+        """Improve, and settle for a greedy state if time runs out."""
+        estimates = self._estimates(limit, Clock(math.inf))
+        try:
+            self._search(estimates, width, clock)
+        except OutOfTimeError:
+            self.consider(Found(greedy_state(estimates), math.inf))
+
     def improve(self, limit: int, width: int, clock: Clock) -> None:
-        order, limit = self.elimination.order, int(min(limit, self._most_limit))
-        estimates = MiniBuckets(self.terms, order, self._n_states, limit, clock)
-        self._most_limit = limit * _MOST_MESSAGES / estimates.size
-        self.bound = min(self.bound, estimates.bound)
-        most_states = max(self._n_states[variable] for variable in order)
-        width = max(1, min(width, _MOST_TRAIL // len(order), _MOST_EXTENSIONS // most_states))
-        if not self.is_settled:
-            self.consider(beam_search(estimates, width, self.total, clock))
+        self._search(self._estimates(limit, clock), width, clock)
 
     def consider(self, found: Found) -> None:
         if found.states and (total := total_at(self.terms, found.states)) > self.total + TIE:
             self.best, self.total = {v: found.states[v] for v in self.elimination.order}, total
         self.bound = min(self.bound, max(found.bound, self.total))
+
+    def _estimates(self, limit: int, clock: Clock) -> MiniBuckets:
+        limit = int(min(limit, self._most_limit))
+        estimates = MiniBuckets(self.terms, self.elimination.order, self._n_states, limit, clock)
+        self._most_limit = limit * _MOST_MESSAGES / estimates.size
+        self.bound = min(self.bound, estimates.bound)
+        return estimates
+
+    def _search(self, estimates: MiniBuckets, width: int, clock: Clock) -> None:
+        order = estimates.order
+        most_states = max(self._n_states[variable] for variable in order)
+        width = max(1, min(width, _MOST_TRAIL // len(order), _MOST_EXTENSIONS // most_states))
+        if not self.is_settled:
+            self.consider(beam_search(estimates, width, self.total, clock))
 
     def _order(self, passes: float) -> Elimination:
         scopes = [scope for scope, _ in self.terms]
@@ -110,8 +126,10 @@ class Search:
         return sum(part.elimination.size for part in self._parts)
 
     def run_quickly(self, clock: Clock) -> None:
-        """The first round ignores the clock, so that there is something to return."""
-        self._run(QUICK_ROUNDS[:1], Clock(math.inf))
+        """The first round may outlast the clock, so that there is something to return."""
+        lenient = Clock(max(clock.left, _SECONDS_FOR_A_START))
+        for part in [] if self.is_settled else self._open:
+            part.start(*QUICK_ROUNDS[0], lenient)
         self._run(QUICK_ROUNDS[1:2], clock)
         self._reorder(_QUICK_PASSES, clock)
         if self.tree_size < math.inf:
