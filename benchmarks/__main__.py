@@ -22,8 +22,10 @@ TOPICS = (
     "classifiers",
     "mcmc",
     "files",
+    "page",
     "scale",
     "startup",
+    "waiting",
 )
 
 

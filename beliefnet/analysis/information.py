@@ -10,7 +10,8 @@ from scipy.special import kl_div
 
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label, Labels, as_nodes, check_known, label_index, state_position
-from beliefnet._parallel import checkpoint
+from beliefnet._parallel import checkpoint, counted
+from beliefnet._progress import long_call
 from beliefnet.errors import ArgumentError, InvalidNetworkError, quietly
 from beliefnet.inference.engine import Engine, engine_for
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods
@@ -22,6 +23,7 @@ from beliefnet.network.validation import node_states
 States: TypeAlias = Mapping[Label, Labels | None]
 
 
+@long_call
 def information_gain(
     net: nx.DiGraph,
     target: Label,
@@ -30,6 +32,7 @@ def information_gain(
     variables: Any = None,
     likelihoods: Likelihoods = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> "pd.Series[float]":
     """The mutual information of `target` with each unobserved node given the evidence, in nats.
 
@@ -91,7 +94,8 @@ def _discrete_gains(
     if nodes and len(possible) > 1:
         marginals = quietly(engine.marginals)
         each = (
-            marginals(nodes, Given(seen | {target: own_states[k]}, likelihoods)) for k in possible
+            marginals(nodes, Given(seen | {target: own_states[k]}, likelihoods))
+            for k in counted(possible)
         )
         given = np.array([np.concatenate([own[node].to_numpy() for node in nodes]) for own in each])
         terms = shares[possible] @ _divergence_terms(given, shares[possible] @ given)
@@ -100,6 +104,7 @@ def _discrete_gains(
     return gains
 
 
+@long_call
 def explain(
     net: nx.DiGraph,
     target: Label,
@@ -107,6 +112,7 @@ def explain(
     *,
     state: Label = None,
     max_size: int | None = None,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """How far each finding moves the answer, with a row for each and the strongest first.
 
@@ -132,10 +138,9 @@ def explain(
 
     @quietly
     def posterior(nodes: Any) -> Any:
-        checkpoint()
         return engine.query(target, Given({node: seen[node] for node in nodes}, None)).to_numpy()
 
-    others = [posterior(other for other in seen if other != node) for node in seen]
+    others = [posterior(other for other in seen if other != node) for node in counted(seen)]
     without = np.reshape(others, (-1, len(states)))
     without[np.isclose(without, answer, rtol=1e-12, atol=0).all(axis=1)] = answer
     with np.errstate(divide="ignore", invalid="ignore"):

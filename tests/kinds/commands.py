@@ -56,6 +56,7 @@ def writes(c, line, name):
 COMMANDS = {
     "info": lambda c: f"{len(c.net)} nodes" in run(c, "info NET"),
     "draw": lambda c: writes(c, "draw NET -o", "net.dot").count("->") >= len(edges(c.net)),
+    "explore": lambda c: "net.html" in run(c, "explore NET -o net.html"),
     "convert": lambda c: edges(writes(c, "convert NET", "copy.json")) == edges(c.net),
     "compare": lambda c: "SHD 0" in run(c, "compare NET NET"),
     "dsep": lambda c: "d-connected" in run(c, "dsep NET A D --given C"),

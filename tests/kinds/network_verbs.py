@@ -177,6 +177,7 @@ NETWORK_VERBS = {
     "draw(show='marginals')": lambda c: is_drawn(
         c, bn.draw(c.net, show="marginals", evidence={c.a: c.value(c.a)})
     ),
+    "explore": lambda c: bn.explore(c.net).to_html().count('"lines":') == len(c.net),
     "validate": lambda c: bn.validate(c.net) is None,
     # editing
     "relabel": lambda c: bn.relabel(c.net, {c.a: "z"}).has_edge("z", c.b),

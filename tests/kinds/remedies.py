@@ -73,12 +73,15 @@ def refitted():
 REMEDIES = {
     "E": Remedy("edit the graph with networkx|remove it from start", follow=edited),
     "X": Remedy("its dag_extension|keep one of its two arcs", ("dag_extension",)),
-    "M": Remedy("a Markov network has no", ("query", "gibbs", "log_likelihood", "sample")),
+    "M": Remedy(
+        "a Markov network has no|cannot take a Markov",
+        ("query", "gibbs", "log_likelihood", "sample"),
+    ),
     "J": Remedy(r"save as \.json", ("save('.json')",)),
     "F": Remedy(r"with fit\(g, data\)|with beliefnet fit|draw and fit take", ("fit",), fitted),
     "S": Remedy("likelihood_weighting or gibbs|use gibbs|with --gibbs", ("gibbs",)),
     "D": Remedy(
-        "solve it with decide",
+        "solve it with decide|explore decide|that decide -o saves",
         ("decide",),
         lambda: bn.sample(bn.decide(kinds.influence().net).network, 1).size,
     ),
@@ -91,7 +94,11 @@ REMEDIES = {
         r"Dataset\(data, continuous",
         follow=lambda: bn.ges(kinds.complete(kinds.gaussian()).data).edges,
     ),
-    "B": Remedy(r"\bbin (it|them|the continuous)|discretize has binned", follow=binned),
+    "B": Remedy(
+        r"\bbin (it|them|the continuous)|discretize has binned"
+        "|bin the data|binned samples|without --continuous",
+        follow=binned,
+    ),
     "G": Remedy(r"its to_cpt\(\)|to treat them as tables", follow=as_tables),
     "R": Remedy("the old and the new rows together|came from fit or learn", follow=refitted),
     "V": Remedy("compare (such networks|the log_likelihood)", ("cross_validate", "log_likelihood")),
