@@ -11,7 +11,7 @@ import numpy as np
 
 import beliefnet as bn
 from beliefnet.inference.markov_numbering import tabulated
-from beliefnet.inference.triangulation import elimination_order
+from beliefnet.inference.ordering.triangulation import elimination_order
 from benchmarks import harness
 from benchmarks.apart import run_apart
 from benchmarks.harness import geometric_mean, print_table, standard_network, standard_path, timed

@@ -11,7 +11,7 @@ from beliefnet._arrays import Floats, check_size
 from beliefnet._labels import is_single
 from beliefnet._progress import long_call, progress_bar
 from beliefnet.errors import InvalidNetworkError, warn
-from beliefnet.inference.discrete import DiscreteEngine
+from beliefnet.inference.engines.discrete import DiscreteEngine
 from beliefnet.inference.exact.conditioning import Conditioned
 from beliefnet.inference.factor_graph import Factor, FactorGraph
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods

@@ -18,7 +18,7 @@ from beliefnet.analysis.folds import Fold, folds_of
 from beliefnet.analysis.validation import Judged, Validation
 from beliefnet.data.encoding import codes_for
 from beliefnet.errors import ArgumentError, BeliefNetError, quietly, warn, warns_once, with_remarks
-from beliefnet.inference.engine import engine_for
+from beliefnet.inference.engines.choice import engine_for
 from beliefnet.inference.prediction import log_likelihood
 from beliefnet.learning.preparation import MAX_DISTINCT_SHARE
 from beliefnet.parameters.priors import Expert, Prior, resolve_prior

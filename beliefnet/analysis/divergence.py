@@ -14,7 +14,7 @@ from beliefnet._progress import long_call
 from beliefnet.data.encoding import positions_in
 from beliefnet.errors import InvalidNetworkError, quietly
 from beliefnet.graph.dag import check_same_nodes
-from beliefnet.inference.engine import engine_for
+from beliefnet.inference.engines.choice import engine_for
 from beliefnet.inference.exact.planner import MAX_TREE_SIZE
 from beliefnet.inference.numbering import Evidence, Given
 from beliefnet.network.conditional import Conditional

@@ -13,7 +13,7 @@ from beliefnet._labels import Label, Labels, as_nodes, check_known, label_index,
 from beliefnet._parallel import checkpoint, counted
 from beliefnet._progress import long_call
 from beliefnet.errors import ArgumentError, InvalidNetworkError, quietly
-from beliefnet.inference.engine import Engine, engine_for
+from beliefnet.inference.engines.choice import Engine, engine_for
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.evidence import allowed_states

@@ -19,7 +19,7 @@ from beliefnet.analysis.tornado import plot_tornado
 from beliefnet.errors import ArgumentError, DataError, TooLargeError
 from beliefnet.graph.dag import ancestral_set
 from beliefnet.inference.chains import chained, ranks
-from beliefnet.inference.engine import engine_for
+from beliefnet.inference.engines.choice import engine_for
 from beliefnet.inference.exact.derivatives import log_derivatives
 from beliefnet.inference.exact.planner import MAX_TREE_SIZE, Planner
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods, NumberedNetwork

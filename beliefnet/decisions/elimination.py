@@ -13,7 +13,7 @@ from beliefnet._arrays import Floats, check_size
 from beliefnet._parallel import checkpoint
 from beliefnet.decisions.problem import Policy, Potential, Problem, best_choices
 from beliefnet.inference.factor_graph import Scope
-from beliefnet.inference.triangulation import elimination_order
+from beliefnet.inference.ordering.triangulation import elimination_order
 
 #: The default limit on the entries of one table. A step holds about four of that size.
 MAX_POTENTIAL_SIZE = 2**26

@@ -11,7 +11,7 @@ from beliefnet._arrays import Floats, Integers
 from beliefnet._labels import Label, Labels
 from beliefnet.editing.regressions import rows_over, with_rows, without_regressor
 from beliefnet.errors import InvalidNetworkError, TooLargeError, quietly
-from beliefnet.inference.engine import engine_for
+from beliefnet.inference.engines.choice import engine_for
 from beliefnet.inference.numbering import Given
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.cpt import CPT, check_table_size

@@ -9,7 +9,7 @@ from beliefnet._labels import Label
 from beliefnet._progress import long_call
 from beliefnet.data.sources import check_observational
 from beliefnet.errors import warns_once
-from beliefnet.inference.engine import Source, engine_for
+from beliefnet.inference.engines.choice import Source, engine_for
 from beliefnet.tables.columns import Table
 from beliefnet.tables.dataset import frame_in
 

@@ -5,7 +5,7 @@ import networkx as nx
 from beliefnet._arguments import check_integer
 from beliefnet._progress import long_call
 from beliefnet.inference import prediction, queries
-from beliefnet.inference.engine import Prepared, engine_for
+from beliefnet.inference.engines.choice import Prepared, engine_for
 from beliefnet.inference.exact.planner import MAX_TREE_SIZE
 
 

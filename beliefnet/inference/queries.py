@@ -11,8 +11,8 @@ from beliefnet._arrays import within_memory
 from beliefnet._labels import Label
 from beliefnet._progress import long_call
 from beliefnet.errors import ImpossibleEvidenceError
-from beliefnet.inference.engine import Prepared, Source, engine_for
-from beliefnet.inference.markov import MarkovEngine
+from beliefnet.inference.engines.choice import Prepared, Source, engine_for
+from beliefnet.inference.engines.markov import MarkovEngine
 from beliefnet.inference.markov_numbering import ContradictionError
 from beliefnet.inference.numbering import Evidence, Given, Likelihoods
 from beliefnet.inference.optimum.best_state import Patience

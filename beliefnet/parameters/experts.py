@@ -9,7 +9,7 @@ import numpy as np
 from beliefnet._arrays import Floats
 from beliefnet._labels import Label, check_known
 from beliefnet.errors import ArgumentError, InvalidNetworkError, TooLargeError, quietly
-from beliefnet.inference.engine import engine_for
+from beliefnet.inference.engines.choice import engine_for
 from beliefnet.inference.numbering import Given
 from beliefnet.network.conditional import Conditional
 from beliefnet.network.cpt import CPT

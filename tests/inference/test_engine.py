@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import beliefnet as bn
-from beliefnet.inference.discrete import DiscreteEngine
-from beliefnet.inference.engine import ENGINES, engine_for
-from beliefnet.inference.gated import GateEngine
-from beliefnet.inference.hybrid import HybridEngine
-from beliefnet.inference.nonlinear import NonlinearEngine
+from beliefnet.inference.engines.choice import ENGINES, engine_for
+from beliefnet.inference.engines.discrete import DiscreteEngine
+from beliefnet.inference.engines.gated import GateEngine
+from beliefnet.inference.engines.hybrid import HybridEngine
+from beliefnet.inference.engines.nonlinear import NonlinearEngine
 from tests.support.gates import random_gated
 from tests.support.hybrid import random_hybrid
 from tests.support.networks import random_network

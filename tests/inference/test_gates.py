@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import beliefnet as bn
-from beliefnet.inference import gated
+from beliefnet.inference.engines import gated
 from tests.support.gates import (
     OFF_ON,
     case,

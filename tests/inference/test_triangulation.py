@@ -7,14 +7,14 @@ import pytest
 
 import beliefnet as bn
 from beliefnet._arrays import integers, starts
-from beliefnet.inference import triangulation
-from beliefnet.inference.annealing import anneal
 from beliefnet.inference.exact import planner
 from beliefnet.inference.exact.planner import Planner
 from beliefnet.inference.factor_graph import FactorGraph
-from beliefnet.inference.min_fill import Hypergraph
 from beliefnet.inference.numbering import NumberedNetwork
-from beliefnet.inference.triangulation import elimination_order
+from beliefnet.inference.ordering import triangulation
+from beliefnet.inference.ordering.annealing import anneal
+from beliefnet.inference.ordering.min_fill import Hypergraph
+from beliefnet.inference.ordering.triangulation import elimination_order
 from tests.support.markov import spin_glass
 from tests.support.networks import random_network, standard_network
 

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from beliefnet._arrays import Integers, integers, starts
 from beliefnet._compile import kernel
-from beliefnet.inference.buckets import Buckets, fill_buckets
 from beliefnet.inference.exact.gathering import Group, groups_at, with_gathering
 from beliefnet.inference.factor_graph import Layout, Scopes
+from beliefnet.inference.ordering.buckets import Buckets, fill_buckets
 
 # A step's operands are those from `first` up to `stop`. `size` counts its clique's entries.
 _STEP = "variable n_states message first stop n_blocks width n_outer size"

@@ -12,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from beliefnet._arrays import Integers, integers
-from beliefnet.inference.buckets import Buckets
+from beliefnet.inference.ordering.buckets import Buckets
 
 _LEAST_REUSE = 8  # times that the clique reads each entry of a gathered table
 _MOST_ENTRIES = 2**19  # of such a table, which is to stay in the cache

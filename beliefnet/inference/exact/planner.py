@@ -8,7 +8,7 @@ from beliefnet._arrays import check_size
 from beliefnet.errors import TooLargeError
 from beliefnet.inference.exact.cliques import CliqueTree, build_clique_tree
 from beliefnet.inference.factor_graph import FactorGraph, Scope, Scopes
-from beliefnet.inference.triangulation import (
+from beliefnet.inference.ordering.triangulation import (
     HOPELESS,
     Elimination,
     elimination_order,

@@ -20,7 +20,7 @@ from beliefnet.inference.optimum.integer_program import IntegerProgram
 from beliefnet.inference.optimum.mini_buckets import MiniBuckets
 from beliefnet.inference.optimum.simplification import Simplified
 from beliefnet.inference.optimum.terms import TIE, Clock, Found, OutOfTimeError, States, total_at
-from beliefnet.inference.triangulation import Elimination, elimination_order
+from beliefnet.inference.ordering.triangulation import Elimination, elimination_order
 
 #: The entries of a mini-bucket and the width of the beam, in each round.
 QUICK_ROUNDS = ((2**10, 2**6), (2**14, 2**10), (2**17, 2**12))

@@ -10,7 +10,7 @@ import numpy as np
 from beliefnet._arrays import Booleans, Floats, Integers, check_size, integers, starts
 from beliefnet.graph.slices import Lagged
 from beliefnet.inference.factor_graph import Scope
-from beliefnet.inference.triangulation import elimination_order
+from beliefnet.inference.ordering.triangulation import elimination_order
 from beliefnet.temporal.chain.passes import INCOMING, PRODUCT, UNIT, Plan, Work
 from beliefnet.temporal.steps import Steps
 from beliefnet.temporal.template import Template

@@ -13,10 +13,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from beliefnet.inference.factor_graph import Factor, FactorGraph, Scope, connected
+from beliefnet.inference.ordering.triangulation import HOPELESS, elimination_order
 from beliefnet.inference.sampling.gibbs.bucket_elimination import Block
 from beliefnet.inference.sampling.gibbs.coupling import strength, zero_groups
 from beliefnet.inference.sampling.posterior import Posterior
-from beliefnet.inference.triangulation import HOPELESS, elimination_order
 
 #: The default limit on the table entries of one block. An entry takes up to 12 bytes.
 BLOCK_BUDGET = 2**27

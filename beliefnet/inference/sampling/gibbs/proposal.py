@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from beliefnet._arrays import Floats, Integers, starts
 from beliefnet._parallel import checkpoint
 from beliefnet.inference.factor_graph import Factor, Layout, Scope, lay_out
-from beliefnet.inference.triangulation import elimination_order
+from beliefnet.inference.ordering.triangulation import elimination_order
 
 _PASSES = 10
 _LARGEST_PIECE = 2**24  # entries, so that Ctrl-C need not wait long

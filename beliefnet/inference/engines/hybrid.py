@@ -12,7 +12,7 @@ from beliefnet._labels import Label, check_known, is_single, label_index, listin
 from beliefnet.errors import ArgumentError, warns_once
 from beliefnet.inference.cases import check_cases_possible, filled_column, read_cases, stand_ins
 from beliefnet.inference.density import MAX_COMPONENTS, Density, mixture_moments
-from beliefnet.inference.discrete import DiscreteEngine
+from beliefnet.inference.engines.discrete import DiscreteEngine
 from beliefnet.inference.exact.batches import Chunk, Question
 from beliefnet.inference.factor_graph import Scope
 from beliefnet.inference.gaussian.mixtures import Mixture

@@ -20,9 +20,9 @@ from beliefnet._parallel import counted
 from beliefnet.errors import TooLargeError, quietly, warns_once
 from beliefnet.inference.cases import check_column_names, encode_cases
 from beliefnet.inference.chains import as_tables, chained
-from beliefnet.inference.discrete import DiscreteEngine
+from beliefnet.inference.engines.discrete import DiscreteEngine
+from beliefnet.inference.engines.hybrid import HybridEngine
 from beliefnet.inference.exact.planner import MAX_TREE_SIZE
-from beliefnet.inference.hybrid import HybridEngine
 from beliefnet.inference.mixed import MixedNetwork
 from beliefnet.inference.numbering import Evidence, Given
 from beliefnet.inference.optimum.best_state import Patience

@@ -7,7 +7,7 @@ import numpy as np
 
 from beliefnet._arrays import Floats, Integers
 from beliefnet._compile import kernel, subkernel
-from beliefnet.inference.buckets import WIDEST
+from beliefnet.inference.ordering.buckets import WIDEST
 
 _Heuristic: TypeAlias = tuple[Floats, Floats]
 _Scratch: TypeAlias = tuple[Integers, Integers, Integers, Floats]

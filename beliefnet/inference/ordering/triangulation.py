@@ -16,9 +16,9 @@ import numpy as np
 
 from beliefnet._arrays import Floats, Integers, integers, starts
 from beliefnet._parallel import checkpoint
-from beliefnet.inference.annealing import anneal
 from beliefnet.inference.factor_graph import Scope
-from beliefnet.inference.min_fill import Hypergraph, min_fill
+from beliefnet.inference.ordering.annealing import anneal
+from beliefnet.inference.ordering.min_fill import Hypergraph, min_fill
 
 #: The search gives up on a tree with more entries than this, and calls its size infinite.
 HOPELESS = 1e30

@@ -15,7 +15,7 @@ from beliefnet._arrays import Booleans, Floats
 from beliefnet._labels import Label, check_known, listing
 from beliefnet.errors import ArgumentError, InvalidNetworkError
 from beliefnet.inference.cases import best_states, check_cases_possible, read_cases
-from beliefnet.inference.gated import GateEngine
+from beliefnet.inference.engines.gated import GateEngine
 from beliefnet.inference.mixed import MixedNetwork
 from beliefnet.inference.numbering import Evidence, Given
 from beliefnet.inference.witnesses import with_witnesses

@@ -9,11 +9,11 @@ import pandas as pd
 
 from beliefnet._labels import Label
 from beliefnet.graph.dag import check_directed
-from beliefnet.inference.discrete import DiscreteEngine
-from beliefnet.inference.gated import GateEngine
-from beliefnet.inference.hybrid import HybridEngine
-from beliefnet.inference.markov import MarkovEngine
-from beliefnet.inference.nonlinear import NonlinearEngine
+from beliefnet.inference.engines.discrete import DiscreteEngine
+from beliefnet.inference.engines.gated import GateEngine
+from beliefnet.inference.engines.hybrid import HybridEngine
+from beliefnet.inference.engines.markov import MarkovEngine
+from beliefnet.inference.engines.nonlinear import NonlinearEngine
 from beliefnet.inference.numbering import Evidence, Given
 from beliefnet.inference.optimum.best_state import Patience
 from beliefnet.network.conditional import Conditional

@@ -7,7 +7,7 @@ from typing import Self
 import pandas as pd
 
 from beliefnet.errors import ArgumentError
-from beliefnet.inference.discrete import DiscreteEngine
+from beliefnet.inference.engines.discrete import DiscreteEngine
 from beliefnet.inference.markov_numbering import CONTRADICTION, ContradictionError, NumberedMarkov
 from beliefnet.inference.numbering import Evidence, Given
 

@@ -15,8 +15,8 @@ from beliefnet._arrays import Floats, Integers
 from beliefnet._compile import inlined, kernel
 from beliefnet._parallel import checkpoint
 from beliefnet._random import new_stream, next_uniform
-from beliefnet.inference.buckets import fill_buckets
-from beliefnet.inference.min_fill import Hypergraph
+from beliefnet.inference.ordering.buckets import fill_buckets
+from beliefnet.inference.ordering.min_fill import Hypergraph
 
 _MOVES_IN_A_CALL = 2**19  # Ctrl-C lands between calls
 _ROOM_TO_GROW = 4  # variables, in the widest message

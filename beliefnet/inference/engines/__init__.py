@@ -1,0 +1,1 @@
+"""What answers questions about one network: an engine for each kind."""
