@@ -147,7 +147,7 @@ def test_the_true_class_of_bnlearns_tables(table, model, search):
 
 
 @pytest.mark.parametrize(
-    "verb", [bn.learn, bn.bootstrap, bn.structure_posterior, bn.hill_climb, bn.ges]
+    "verb", [bn.learn, bn.bootstrap, bn.structure_posterior, bn.hill_climb, bn.exact_search]
 )
 def test_tiers_that_leave_a_measurement_no_arc_to_a_later_state_are_reported(verb):
     rng = np.random.default_rng(0)
