@@ -72,7 +72,7 @@ def _normal_gain(engine: Engine, target: Label, node: Label, given: Given) -> fl
         return np.inf
     (own, shared), (_, other) = np.asarray(engine.query([target, node], given).covariance)
     explained = min(shared / own * shared / other, 1) if own and other else 0
-    return np.inf if explained == 1 else float(-np.log1p(-explained) / 2)
+    return np.inf if explained == 1 else abs(float(np.log1p(-explained))) / 2
 
 
 def _discrete_gains(

@@ -34,7 +34,7 @@ def allowed_states(node: Label, states: Sequence[Label], value: Any) -> list[int
     if isinstance(value, Mapping | pd.Series) and find_state(states, value) is None:
         raise DataError(
             f"the evidence on {node!r} must be a state, a set of states or a range; weights on "
-            "its states go in likelihoods"
+            "its states go in the likelihoods of a query"
         )
     if not is_several(states, value):
         return [state_position(node, states, value)]

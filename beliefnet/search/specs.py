@@ -97,8 +97,8 @@ SEARCHES = {
     "ges": SearchSpec(ges, _SCORING, True, is_directed=False),
     "exact_search": SearchSpec(exact_search, _SCORING, True),
     "pc": SearchSpec(pc, ("progress",), True, pattern=pc_pattern),
-    "chow_liu": SearchSpec(chow_liu, ("scorer",), True, is_quick=True),
-    "tan": SearchSpec(tan, ("scorer", "target"), True, is_quick=True),
+    "chow_liu": SearchSpec(chow_liu, _SCORING, True, is_quick=True),
+    "tan": SearchSpec(tan, (*_SCORING, "target"), True, is_quick=True),
 }
 
 

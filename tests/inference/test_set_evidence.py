@@ -149,7 +149,7 @@ def test_what_a_value_allows(states, value, expected):
         (NAMES, {"old", "older"}, "no state 'older'"),
         (NAMES, ("old", "young"), "no state"),
         (NAMES, set(), "allows no state"),
-        (NAMES, {"old": 0.5}, "go in likelihoods"),
+        (NAMES, {"old": 0.5}, "go in the likelihoods"),
         (NAMES, slice("old", "young"), "'old' comes after 'young'"),
         (NAMES, slice("child", "old", 2), "no step"),
         (NAMES, pd.Interval(0, 1), "no state"),

@@ -218,6 +218,9 @@ LONG_CALLS = {
     "write_table": writing(bn.write_table, long_table, "csv"),
     "load": reading(bn.load, bn.save, large_network, "bif"),
     "save": writing(bn.save, large_network, "json"),
+    "explore": lambda size: partial(
+        bn.explore, bn.random_network(nx.DiGraph(nx.path_graph(3 + 1_000 * size).edges), seed=0)
+    ),
     "learn": search(bn.learn),
     "learn, blanks": lambda size: partial(
         bn.learn, rows(40 if size else 4, 100 + 5_000 * size, 0.2)
