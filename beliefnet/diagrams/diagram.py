@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -17,6 +18,8 @@ from beliefnet._arguments import check_choice, check_number
 from beliefnet._arrays import check_size
 from beliefnet._files import FilePath, write_whole
 from beliefnet._labels import Label
+from beliefnet._parallel import checkpoint
+from beliefnet._progress import long_call
 from beliefnet.diagrams import renderer
 from beliefnet.diagrams.positions import Positions, positions_in
 from beliefnet.errors import ArgumentError, BeliefNetError, quietly, warn
@@ -75,8 +78,14 @@ class Diagram:
         bare.set_graph_defaults(label='""')  # each figure makes its own room for title and legend
         return positions_in(laid_out(bare), self._nodes)
 
+    @long_call
     def render(
-        self, format: str = "svg", *, dpi: float = 200, max_size: int = MAX_FIGURE_SIZE
+        self,
+        format: str = "svg",
+        *,
+        dpi: float = 200,
+        max_size: int = MAX_FIGURE_SIZE,
+        progress: bool = True,
     ) -> bytes:
         """The content of a "dot", "svg", "png" or "pdf" file. `dpi` is the resolution of a PNG."""
         check_choice("format", format, FORMATS)
@@ -87,7 +96,15 @@ class Diagram:
         defaults = [f"dpi={dpi}", f"size={MAX_PIXELS / dpi}"] if format == "png" else []
         return _run_graphviz(self.to_dot(), format, defaults)
 
-    def save(self, path: FilePath, *, dpi: float = 200, max_size: int = MAX_FIGURE_SIZE) -> None:
+    @long_call
+    def save(
+        self,
+        path: FilePath,
+        *,
+        dpi: float = 200,
+        max_size: int = MAX_FIGURE_SIZE,
+        progress: bool = True,
+    ) -> None:
         """Write the format that the suffix names. A failure leaves an old file whole."""
         write_whole(path, self.render(format_of(path), dpi=dpi, max_size=max_size))
 
@@ -134,14 +151,25 @@ def _run_graphviz(dot: str, file_format: str, defaults: list[str]) -> bytes:
     return content
 
 
+def _run_renderer(dot: str, arguments: list[str]) -> "subprocess.CompletedProcess[bytes]":
+    """Another thread talks to the process, so that this one can redraw the bar."""
+    command, pipe = [sys.executable, "-P", renderer.__file__, *arguments], subprocess.PIPE
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+    with (
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env) as process,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        try:
+            output = thread.submit(process.communicate, dot.encode())
+            while not wait([output], timeout=0.1).done:
+                checkpoint()
+        finally:
+            process.kill()
+    return subprocess.CompletedProcess(command, process.returncode, *output.result())
+
+
 def _attempt(dot: str, file_format: str, defaults: list[str]) -> tuple[bytes, list[str]]:
-    finished = subprocess.run(
-        [sys.executable, "-P", renderer.__file__, file_format, *defaults],
-        input=dot.encode(),
-        capture_output=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        check=False,
-    )
+    finished = _run_renderer(dot, [file_format, *defaults])
     said = finished.stderr.decode(errors="replace").rpartition(renderer.REROUTE)[2]
     complaints = dict.fromkeys(re.findall(r"^(?:Error|Warning): (.*\S)", said, re.MULTILINE))
     if finished.returncode or not finished.stdout:

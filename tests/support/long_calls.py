@@ -199,6 +199,10 @@ def long_table(size):
     return rows(40, 10 + 20_000 * size)
 
 
+def chain(size):
+    return bn.random_network(nx.path_graph(3 + 1_000 * size, nx.DiGraph), seed=0)
+
+
 def large_network(size):
     return network(5 + 1_000 * size)
 
@@ -218,8 +222,10 @@ LONG_CALLS = {
     "write_table": writing(bn.write_table, long_table, "csv"),
     "load": reading(bn.load, bn.save, large_network, "bif"),
     "save": writing(bn.save, large_network, "json"),
-    "explore": lambda size: partial(
-        bn.explore, bn.random_network(nx.DiGraph(nx.path_graph(3 + 1_000 * size).edges), seed=0)
+    "explore": lambda size: partial(bn.explore, chain(size)),
+    "Diagram.render": lambda size: bn.draw(network(3 + 200 * size)).render,
+    "Diagram.save": lambda size: partial(
+        bn.draw(network(3 + 200 * size)).save, Path(_FOLDER.name, "figure.svg")
     ),
     "learn": search(bn.learn),
     "learn, blanks": lambda size: partial(
