@@ -17,10 +17,11 @@ from beliefnet.data.encoding import CodedTable
 from beliefnet.data.statistics import Observed, Request, Result, Statistics
 from beliefnet.tables.columns import are_whole
 
-_WORTH_A_THREAD = 1_600_000  # rows times candidates; handing work over takes about 0.1 ms
-_WORTH_AN_INDEX = (
-    8_192  # cells; fewer are as quick row by row, which compiles in a tenth of the time
-)
+# Work is in rows times candidates. Waking a thread takes about 0.1 ms, and the Python around each
+# request runs on one thread at a time.
+_WORTH_A_THREAD, _OUTWEIGHS_PYTHON = 16_000_000, 1_600_000
+# Fewer cells are as quick row by row, which compiles in a tenth of the time.
+_WORTH_AN_INDEX = 8_192
 
 
 class RowCounter(Statistics):
@@ -97,9 +98,8 @@ class RowCounter(Statistics):
         return function(self.table)
 
     def _is_heavy(self, requests: Sequence[Request]) -> bool:
-        # The mean, since the Python around each request runs on one thread at a time.
-        candidates = sum(len(request.candidates) + 1 for request in requests)
-        return self.table.n_rows * candidates >= _WORTH_A_THREAD * len(requests)
+        work = self.table.n_rows * sum(len(request.candidates) + 1 for request in requests)
+        return work >= max(2 * _WORTH_A_THREAD, _OUTWEIGHS_PYTHON * len(requests))
 
     @cached_property
     def _index(self) -> Index:

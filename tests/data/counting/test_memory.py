@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+import beliefnet as bn
 from beliefnet._arrays import BLANK
 from beliefnet.data.counting import memory
 from beliefnet.data.counting.memory import RowCounter, count_table
@@ -90,8 +91,21 @@ def test_random_requests_on_sorted_rows(seed):
     assert np.array_equal(RowCounter(table).count(request), expected_counts(table, request))
 
 
-def test_threads_count_the_same():
-    table = random_table([3] * 12, 200_000)
+@pytest.fixture
+def threads_for_any_work(monkeypatch):
+    monkeypatch.setattr(memory, "_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(memory, "_OUTWEIGHS_PYTHON", 1)
+
+
+def test_threads_that_share_a_request_climb_to_the_same_graph(threads_for_any_work):
+    data = bn.sample(bn.datasets.load_asia(), 3_000, seed=0)
+    alone, shared = (bn.hill_climb(data, n_jobs=n_jobs) for n_jobs in (1, 3))
+    assert len(alone.edges) > 5
+    assert (set(shared.edges), shared.graph["score"]) == (set(alone.edges), alone.graph["score"])
+
+
+def test_threads_count_the_same(threads_for_any_work):
+    table = random_table([3] * 12, 40_000)
     requests = [Request(child, (3,), np.arange(4, 12)) for child in (0, 1, 2, 0, 1, 2)]
     found = RowCounter(table, n_jobs=2).map(lambda _, counts: counts, requests)
     for request, counts in zip(requests[:3], found, strict=False):
