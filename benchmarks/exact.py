@@ -14,7 +14,14 @@ from beliefnet.inference.markov_numbering import tabulated
 from beliefnet.inference.ordering.triangulation import elimination_order
 from benchmarks import harness
 from benchmarks.apart import run_apart
-from benchmarks.harness import geometric_mean, print_table, standard_network, standard_path, timed
+from benchmarks.harness import (
+    best_time,
+    geometric_mean,
+    print_table,
+    standard_network,
+    standard_path,
+    timed,
+)
 
 NETWORKS = [
     "alarm",
@@ -69,12 +76,10 @@ def marginals(names, with_peer):
         net = standard_network(name)
         evidence = observed_leaves(net)
         bn.marginals(net, evidence)
-        seconds, ours = timed(partial(bn.marginals, net, evidence), repeats=20, budget=1)
+        seconds, ours = best_time(partial(bn.marginals, net, evidence))
         comparison = [None] * 3
         if with_peer:
-            peer_seconds, (theirs, _engine) = timed(
-                peer_marginals(net, evidence), repeats=20, budget=1
-            )
+            peer_seconds, (theirs, _engine) = best_time(peer_marginals(net, evidence))
             error = max(abs(ours[node].to_numpy() - theirs[node].toarray()).max() for node in net)
             ratios.append(peer_seconds / seconds)
             comparison = [1e3 * peer_seconds, ratios[-1], float(error)]

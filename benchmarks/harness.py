@@ -40,6 +40,11 @@ def timed(call, repeats=5, budget=3.0):
     return min(times), result
 
 
+def best_time(call):
+    """Repeats for three seconds, since a shared host has slow spells about that long."""
+    return timed(call, repeats=10_000, budget=3.0)
+
+
 def geometric_mean(ratios):
     return float(np.exp(np.mean(np.log(list(ratios)))))
 

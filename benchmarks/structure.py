@@ -14,13 +14,13 @@ import networkx as nx
 import beliefnet as bn
 from benchmarks.apart import run_apart
 from benchmarks.harness import (
+    best_time,
     bnlearn_peer,
     disguised_sample,
     geometric_mean,
     print_table,
     python_peer,
     run_r,
-    timed,
 )
 
 CASES = [
@@ -30,9 +30,6 @@ CASES = [
     *((name, 20_000) for name in ("child", "water", "hailfinder", "barley", "mildew")),
 ]
 REPLICATES = 200
-
-# Each side repeats its call for three seconds, since a shared host has slow spells about that long.
-best_time = partial(timed, repeats=1000, budget=3.0)
 
 
 def bnlearn(call, data, setup=""):
