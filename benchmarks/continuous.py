@@ -11,7 +11,7 @@ import numpy as np
 
 import beliefnet as bn
 from benchmarks.apart import run_apart
-from benchmarks.harness import geometric_mean, print_table, python_peer, timed
+from benchmarks.harness import best_time, geometric_mean, print_table, python_peer, timed
 from tests.support.hybrid import (
     nonlinear_additive,
     published_network,
@@ -21,7 +21,6 @@ from tests.support.hybrid import (
 from tests.support.outside import OUTSIDE
 
 N_ROWS = 5_000
-best_time = partial(timed, repeats=1000, budget=3.0)
 
 
 def published(*names):

@@ -9,6 +9,7 @@ import numpy as np
 import beliefnet as bn
 from benchmarks.apart import run_apart
 from benchmarks.harness import (
+    best_time,
     bnlearn_peer,
     disguised_sample,
     print_table,
@@ -16,7 +17,7 @@ from benchmarks.harness import (
     run_r,
     timed,
 )
-from benchmarks.structure import best_time, pybnesian_seconds, ratio
+from benchmarks.structure import pybnesian_seconds, ratio
 from tests.support.hybrid import random_gaussian, random_hybrid
 from tests.support.networks import standard_network
 
