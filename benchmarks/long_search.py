@@ -42,7 +42,7 @@ def main():
     header = ["Table", "Default, s", "Its BIC", "BIC with seed 0", "With seed 1"]
     print_table(f"learn with time_limit={SECONDS}", header, lasting_rows())
     search = partial(bn.order_search, table("plants"))
-    rows = ([n, timed(partial(search, rounds=n), repeats=1)[0]] for n in (16, 32, 64))
+    rows = ([n, timed(partial(search, rounds=n), repeats=1)[0]] for n in (16, 32, 64, 128))
     print_table("order_search on plants", ["Rounds", "Seconds"], rows)
 
 
