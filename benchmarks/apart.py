@@ -19,12 +19,12 @@ class Run(NamedTuple):
     gigabytes: float | None  # None if it ran out of time or died
 
     def shown(self):
-        return self.seconds if self.gigabytes else f"unfinished after {self.seconds:.0f}"
+        return self.seconds if self.gigabytes else f"unfinished after {self.seconds:.3g}"
 
     def against(self, our_seconds):
         """This run's time, and how many times faster we were."""
         ratio = self.seconds / our_seconds
-        return [self.shown(), ratio if self.gigabytes else f"over {ratio:,.0f}"]
+        return [self.shown(), ratio if self.gigabytes else f"over {int(ratio):,}"]
 
 
 def run_apart(prepare, most_seconds):
